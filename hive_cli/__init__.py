@@ -1,0 +1,1 @@
+"""The `hive-judge` command."""

@@ -1,0 +1,1 @@
+"""A shared board for parallel agents."""

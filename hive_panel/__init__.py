@@ -1,0 +1,1 @@
+"""Independent agents on isolated git refs, reconciled by a judge."""

@@ -1,0 +1,1 @@
+"""The judge: its model runtime, and the HTTP server around it."""

@@ -1,0 +1,1 @@
+"""The model folder, text to tokens, the runtime and the verdicts."""

@@ -1,0 +1,1 @@
+"""Labelled runs, scoring, labelling and training."""
