@@ -1,0 +1,40 @@
+"""Which notes are worth relating to a new one: those that share most words with it."""
+
+import re
+from collections.abc import Mapping
+from typing import TypeVar
+
+Key = TypeVar("Key")
+
+MAX_RELATED = 6
+
+_WORD = re.compile(r"[^\W_]{2,40}")
+_COMMON = frozenset(
+    """
+    about after again all also am an and any are as at be because been before being both but by can could did didn do
+    does doesn don each for from had has have he here how if in into is isn it its just let ll may me more most my no
+    nor not now of on once one only or other our out over re same she should so some such than that the their them then
+    there these they this those through to too under until up us ve very was wasn we were what when where which while
+    who why will with won would yet you your
+    """.split()  # noqa: SIM905
+)
+
+
+def words(text: str) -> frozenset[str]:
+    """Lower-cased runs of letters and digits, without the commonest English words and endings."""
+    return frozenset(_stem(word) for word in set(_WORD.findall(text.lower())) - _COMMON)
+
+
+def nearest(text: str, candidates: Mapping[Key, frozenset[str]], limit: int = MAX_RELATED) -> list[Key]:
+    """The candidates, given as word sets from oldest to newest, that are most like `text`. Ties go to the newer."""
+    own = words(text)
+    # Dividing by the root of the size keeps a long report from winning on length alone.
+    score = {key: len(own & theirs) / len(theirs) ** 0.5 for key, theirs in candidates.items() if own & theirs}
+    return sorted(score, key=score.__getitem__)[::-1][:limit]
+
+
+def _stem(word: str) -> str:
+    for ending in ("ing", "ed", "es", "s", "e"):
+        if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
+            return word.removesuffix(ending)
+    return word
