@@ -1,0 +1,38 @@
+"""The model-written, model-labelled runs that the shipped judge is made from."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from judge_training.runs import Run, load_runs
+
+CORPUS_DIR = Path(__file__).parent / "runs"
+
+_TRAIN_PERCENT = 84
+_CALIBRATION_PERCENT = 8
+
+
+class Splits(NamedTuple):
+    train: list[Run]
+    calibration: list[Run]
+    test: list[Run]
+
+
+def load_corpus() -> Splits:
+    return split_runs(load_runs(CORPUS_DIR))
+
+
+def split_runs(runs: Iterable[Run]) -> Splits:
+    """Split 84 / 8 / 8 by a hash of each run's id, so that adding runs never moves one to another split."""
+    splits = Splits([], [], [])
+    for run in runs:
+        digest = hashlib.sha256(run.id.encode(errors="surrogatepass")).digest()
+        percentile = int.from_bytes(digest[:8]) % 100
+        if percentile < _TRAIN_PERCENT:
+            splits.train.append(run)
+        elif percentile < _TRAIN_PERCENT + _CALIBRATION_PERCENT:
+            splits.calibration.append(run)
+        else:
+            splits.test.append(run)
+    return splits

@@ -1,0 +1,96 @@
+"""Reading run files: JSON Lines, a JSON array, or shorthand."""
+
+import codecs
+import json
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from hive_client.errors import InvalidInput
+from judge_training.runs.records import Run
+from judge_training.runs.shorthand import parse_shorthand
+
+logger = logging.getLogger(__name__)
+
+Paths = str | Path | Iterable[str | Path]
+
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".txt")
+# A byte order mark can stand between runs too, where files were joined end to end.
+_BETWEEN_LINES = re.compile(r"[\s\ufeff]*")
+_BETWEEN_ITEMS = re.compile(r"[\s,]*")
+
+
+def load_runs(paths: Paths) -> list[Run]:
+    """Load the runs in these files and folders. A fault raises `InvalidInput`, naming file, line and field."""
+    return [run for path in run_files(paths) for run in _load_file(path)]
+
+
+def run_files(paths: Paths) -> list[Path]:
+    """The files that these paths name, each once. A folder gives its run files, at any depth, by name."""
+    files: list[Path] = []
+    for path in map(Path, [paths] if isinstance(paths, str | Path) else paths):
+        found = _files_under(path) if path.is_dir() else [path]
+        if not found:
+            raise InvalidInput(f"{path}: this folder has no run files ({', '.join(_SUFFIXES)})")
+        files += found
+    return list({file.resolve(): file for file in files}.values())
+
+
+def _files_under(folder: Path) -> list[Path]:
+    return sorted(
+        file
+        for file in folder.rglob("*")
+        if file.suffix.lower() in _SUFFIXES
+        and file.is_file()
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    )
+
+
+def _load_file(path: Path) -> list[Run]:
+    try:
+        # An incremental decoder holds back a character that a torn last line cut in half.
+        text = codecs.getincrementaldecoder("utf-8-sig")().decode(path.read_bytes())
+    except OSError as error:
+        raise InvalidInput(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InvalidInput(f"{path}:{line}: this is not UTF-8 text; save the file as UTF-8") from error
+    if path.suffix.lower() == ".txt" and not text.lstrip().startswith(("{", "[")):
+        return parse_shorthand(text, path)
+    return [_validated(value, f"{path}:{line}") for line, value in _json_values(text.rstrip(), path)]
+
+
+def _json_values(text: str, path: Path) -> Iterator[tuple[int, object]]:
+    """Each value of a JSON array, or of a series of JSON values, with the line on which it starts."""
+    in_array = text.lstrip().startswith("[")
+    position, gap = 0, _BETWEEN_LINES
+    if in_array:
+        if not text.endswith("]"):
+            raise InvalidInput(f"{path}:{len(text.splitlines())}: the JSON array is not closed")
+        text, position, gap = text[:-1], text.index("[") + 1, _BETWEEN_ITEMS
+    decoder = json.JSONDecoder()
+    line, counted = 1, 0
+    while (skipped := gap.match(text, position)) and (start := skipped.end()) < len(text):
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            if position and not in_array and text.find("\n", start) < 0:
+                logger.warning("%s:%d: the last line is torn, and was left out", path, line)
+                return
+            raise InvalidInput(f"{path}:{line}: this is not valid JSON ({error})") from error
+        position = end
+        yield line, value
+
+
+def _validated(value: object, place: str) -> Run:
+    try:
+        return Run.model_validate(value)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
+        reason = fault["msg"].removeprefix("Value error, ")
+        raise InvalidInput(": ".join(filter(None, [place, field, reason]))) from error

@@ -1,0 +1,124 @@
+"""The labelled questions in a set of runs: what training learns from, and what scoring asks.
+
+A case holds the arguments of one call to a `Judge`, and its labels. A label of None is unknown, and a case with no
+known label is left out.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from hive_client.questions import Earlier, Kind, Relation
+from hive_client.text import overlap, words
+from judge_training.runs.records import Message, Run
+
+NEAREST = overlap.MAX_RELATED
+LEAD = "lead"
+"""A receiver of this name wants every note, so its labels say nothing about a judge."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    run: str
+    message: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublishCase(Case):
+    goal: str
+    focus: str
+    text: str
+    source: str
+    share: bool | None
+    kind: Kind | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeliverCase(Case):
+    note: str
+    kind: Kind
+    receivers: tuple[str, ...]
+    focuses: tuple[str, ...]
+    labels: tuple[bool | None, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RelateCase(Case):
+    goal: str
+    later: str
+    earlier_ids: tuple[int, ...]
+    earlier: tuple[Earlier, ...]
+    labels: tuple[Relation | None, ...]
+
+
+def publish_cases(runs: Iterable[Run]) -> list[PublishCase]:
+    """One case per message."""
+    return [
+        PublishCase(
+            run=run.id,
+            message=message.id,
+            goal=run.goal,
+            focus=run.agents[message.agent],
+            text=message.text,
+            source=message.source,
+            share=message.share,
+            kind=message.kind,
+        )
+        for run in runs
+        for message in run.messages
+        if _any_known([message.share, message.kind])
+    ]
+
+
+def deliver_cases(runs: Iterable[Run]) -> list[DeliverCase]:
+    """One case per note, with all its siblings' focuses. A note of unknown kind is asked as a finding."""
+    return [case for run in runs for case in _deliver_cases(run) if _any_known(case.labels)]
+
+
+def relate_cases(runs: Iterable[Run], *, nearest: int | None = NEAREST) -> list[RelateCase]:
+    """One case per note, against the earlier notes that share most words with it, nearest first.
+
+    `nearest=None` takes every earlier note.
+    """
+    return [case for run in runs for case in _relate_cases(run, nearest) if _any_known(case.labels)]
+
+
+def _deliver_cases(run: Run) -> Iterator[DeliverCase]:
+    for note in run.messages:
+        if note.is_note and note.deliver and note.kind != "decision":
+            receivers = tuple(name for name in run.agents if name != note.agent)
+            yield DeliverCase(
+                run=run.id,
+                message=note.id,
+                note=note.text,
+                kind=note.kind or "finding",
+                receivers=receivers,
+                focuses=tuple(run.agents[name] for name in receivers),
+                labels=tuple(None if name == LEAD else note.deliver.get(name) for name in receivers),
+            )
+
+
+def _relate_cases(run: Run, nearest: int | None) -> Iterator[RelateCase]:
+    named = {earlier for message in run.messages for earlier in message.relate or ()}
+    notes = [message for message in run.messages if message.is_note or message.id in named]
+    vocabulary: dict[int, frozenset[str]] = {}
+    for index, later in enumerate(notes):
+        # The board's own ranking; then, newest first, the notes that share no word.
+        ranked = dict.fromkeys([*overlap.nearest(later.text, vocabulary, index), *reversed(vocabulary)])
+        yield _relate_case(run, later, [notes[other] for other in list(ranked)[:nearest]])
+        vocabulary[index] = words(later.text)
+
+
+def _relate_case(run: Run, later: Message, earlier: list[Message]) -> RelateCase:
+    return RelateCase(
+        run=run.id,
+        message=later.id,
+        goal=run.goal,
+        later=later.text,
+        earlier_ids=tuple(note.id for note in earlier),
+        earlier=tuple(Earlier(note.text, same_agent=note.agent == later.agent) for note in earlier),
+        labels=tuple(later.relation_to(note) for note in earlier),
+    )
+
+
+def _any_known(labels: Iterable[object]) -> bool:
+    return any(label is not None for label in labels)

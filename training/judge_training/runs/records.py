@@ -1,0 +1,88 @@
+"""A run and its messages, as docs/runs.md describes them. A label of None is unknown."""
+
+import re
+from typing import Annotated, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
+
+from hive_client.questions import SAID, Kind, Relation
+
+FORMAT = 1
+
+
+def _spelt_plainly(label: object) -> object:
+    """`Dead End` and `dead-end` are `dead_end`; an empty cell is unknown."""
+    if isinstance(label, str):
+        return re.sub(r"[\s-]+", "_", label.strip().lower()) or None
+    return label
+
+
+_Plain = BeforeValidator(_spelt_plainly)
+
+
+class _Record(BaseModel):
+    # Fields that this release does not know are kept, so that saving a run again loses nothing.
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
+
+
+class Message(_Record):
+    id: int
+    agent: str
+    source: str = SAID
+    text: str
+    share: Annotated[bool | None, _Plain] = None
+    kind: Annotated[Kind | None, _Plain] = None
+    deliver: dict[str, Annotated[bool | None, _Plain]] | None = None
+    """By receiver. One that is not listed is unknown."""
+    relate: dict[int, Annotated[Relation | None, _Plain]] | None = None
+    """By the id of an earlier note. One that is not listed is `none`."""
+
+    @field_validator("source", mode="before")
+    @classmethod
+    def _said_unless_named(cls, source: object) -> object:
+        return source or SAID
+
+    @property
+    def is_note(self) -> bool:
+        """Labelled as shared or, where that is unknown, carrying labels that only a note has."""
+        return bool(self.deliver or self.relate) if self.share is None else self.share
+
+    def relation_to(self, earlier: "Message") -> Relation | None:
+        if self.relate is None:
+            return None
+        return self.relate.get(earlier.id, "none" if earlier.share else None)
+
+
+class Run(_Record):
+    format: int = FORMAT
+    id: str
+    goal: str
+    labelled_by: str | None = None
+    source: str | None = None
+    """Where the run was taken from."""
+    agents: dict[str, str]
+    """Each agent's focus, by name."""
+    messages: list[Message]
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, version: int) -> int:
+        if version > FORMAT:
+            raise ValueError(f"this release reads runs up to format {FORMAT}; upgrade hive-judge")
+        return version
+
+    @model_validator(mode="after")
+    def _references_resolve(self) -> Self:
+        seen: set[int] = set()
+        for index, message in enumerate(self.messages):
+            field = f"messages[{index}]"
+            if message.id in seen:
+                raise ValueError(f"{field}.id: {message.id} is used twice")
+            if message.agent not in self.agents:
+                raise ValueError(f"{field}.agent: {message.agent!r} is not in `agents`")
+            if strangers := set(message.deliver or ()).difference(self.agents):
+                raise ValueError(f"{field}.deliver: {min(strangers)!r} is not in `agents`")
+            if missing := set(message.relate or ()) - seen:
+                raise ValueError(f"{field}.relate: {min(missing)} is not the id of an earlier message")
+            seen.add(message.id)
+        return self
