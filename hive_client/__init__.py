@@ -1,1 +1,56 @@
 """A shared board for parallel agents."""
+
+from hive_client.agent import Agent
+from hive_client.aio import AsyncAgent, AsyncHive
+from hive_client.backend import Backend
+from hive_client.board.history import History
+from hive_client.errors import (
+    BoardError,
+    FocusWarning,
+    Forbidden,
+    HiveError,
+    InvalidInput,
+    JudgeError,
+    JudgeTimeout,
+    NotFound,
+    OutOfSteps,
+    UnknownAgent,
+)
+from hive_client.hive import Hive
+from hive_client.judges import HttpJudge
+from hive_client.local import LocalBackend
+from hive_client.questions import Judge
+from hive_client.records import Dispute, Envelope, Event, Item, Member, Note, Run, Spoke
+from hive_client.star.routing import Rule, RuleRouter
+
+__all__ = [
+    "Agent",
+    "AsyncAgent",
+    "AsyncHive",
+    "Backend",
+    "BoardError",
+    "Dispute",
+    "Envelope",
+    "Event",
+    "FocusWarning",
+    "Forbidden",
+    "History",
+    "Hive",
+    "HiveError",
+    "HttpJudge",
+    "InvalidInput",
+    "Item",
+    "Judge",
+    "JudgeError",
+    "JudgeTimeout",
+    "LocalBackend",
+    "Member",
+    "NotFound",
+    "Note",
+    "OutOfSteps",
+    "Rule",
+    "RuleRouter",
+    "Run",
+    "Spoke",
+    "UnknownAgent",
+]

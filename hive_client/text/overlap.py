@@ -1,6 +1,8 @@
 """Which notes are worth relating to a new one: those that share most words with it."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import TypeVar
 
@@ -28,9 +30,34 @@ def words(text: str) -> frozenset[str]:
 def nearest(text: str, candidates: Mapping[Key, frozenset[str]], limit: int = MAX_RELATED) -> list[Key]:
     """The candidates, given as word sets from oldest to newest, that are most like `text`. Ties go to the newer."""
     own = words(text)
-    # Dividing by the root of the size keeps a long report from winning on length alone.
-    score = {key: len(own & theirs) / len(theirs) ** 0.5 for key, theirs in candidates.items() if own & theirs}
+    score = {key: _likeness(len(own & theirs), len(theirs)) for key, theirs in candidates.items() if own & theirs}
     return sorted(score, key=score.__getitem__)[::-1][:limit]
+
+
+class WordIndex:
+    """Ranks texts as `nearest` does, without reading them all. Add them in order of id."""
+
+    def __init__(self) -> None:
+        self._ids_by_word: dict[str, list[int]] = {}
+        self._sizes: dict[int, int] = {}
+
+    def add(self, id: int, text: str) -> None:
+        found = words(text)
+        self._sizes[id] = len(found)
+        for word in found:
+            self._ids_by_word.setdefault(word, []).append(id)
+
+    def ranked(self, text: str, depth: int | None = None) -> list[int]:
+        """Ids that share a word with `text`, best first. A word counts only for the `depth` newest texts with it."""
+        shared: Counter[int] = Counter()
+        for word in words(text):
+            shared.update(self._ids_by_word.get(word, [])[-depth if depth else 0 :])
+        return sorted(shared, key=lambda id: (_likeness(shared[id], self._sizes[id]), id), reverse=True)
+
+
+def _likeness(shared: int, size: int) -> float:
+    # Dividing by the root of the size keeps a long report from winning on length alone.
+    return shared / math.sqrt(size)
 
 
 def _stem(word: str) -> str:

@@ -1,0 +1,5 @@
+"""Judges over HTTP, and the deadline and checks that the board puts around any judge."""
+
+from hive_client.judges.http import DEFAULT_TIMEOUT, DEFAULT_URL, HttpJudge, asking_about
+
+__all__ = ["DEFAULT_TIMEOUT", "DEFAULT_URL", "HttpJudge", "asking_about"]

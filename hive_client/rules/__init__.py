@@ -1,0 +1,1 @@
+"""The rules of a board, as pure functions: state and an answer in, events out."""
