@@ -1,0 +1,62 @@
+"""The web application. To add a part, give it a router and list that in `ROUTERS`."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from judge_server.access import Access, RefuseForeigners
+from judge_server.answer_log import AnswerLog
+from judge_server.bodies import LimitBodies
+from judge_server.errors import handle_errors
+from judge_server.home import Home
+from judge_server.routes import docs, judge, status
+from judge_server.service import JudgeService, ServedJudge
+from judge_server.web import STATIC_DIR
+
+DEFAULT_WORKERS = 2
+
+ROUTERS = [judge.router, status.router, docs.router]
+
+_DESCRIPTION = (
+    "Three closed questions about what parallel agents say. `p`, `kinds` and `probabilities` are calibrated; "
+    "`yes`, `kind` and `relation` are the verdicts at the model's bars. A server that is not on loopback needs "
+    f"`Authorization: Bearer KEY`. `{judge.TIMEOUT_HEADER}: SECONDS` tells it how long you will wait."
+)
+
+
+def guarded_app(access: Access) -> FastAPI:
+    """An app with no routes yet, but with the `Host` and `Origin` check, the body limit, errors and the stylesheet."""
+    app = FastAPI(
+        title="hive-judge",
+        version=version("hive-judge"),
+        docs_url=None,
+        redoc_url=None,
+        # FastAPI would otherwise export traces, with their error text, when the environment asks for it.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.access = access
+    app.add_middleware(LimitBodies)
+    app.add_middleware(RefuseForeigners, access)
+    handle_errors(app)
+    app.mount("/static", StaticFiles(directory=STATIC_DIR))
+    return app
+
+
+def create_app(served: ServedJudge, home: Home, access: Access, *, workers: int | None = None) -> FastAPI:
+    app = guarded_app(access)
+    app.description = _DESCRIPTION
+    app.state.home = home
+    app.state.service = JudgeService(served, AnswerLog(home.path), workers or DEFAULT_WORKERS)
+    app.router.lifespan_context = _lifespan
+    for router in ROUTERS:
+        app.include_router(router)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    app.state.service.close()
