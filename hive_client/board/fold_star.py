@@ -48,7 +48,7 @@ def _sent(state: State, event: Event, agent: str) -> None:
     elif isinstance(body, Stop):
         for id in event.data["stops"]:
             state.spokes[id] = replace(state.spokes[id], state=event.data["state"])
-        receiver.stopped = event.data["state"] == "stopped"
+        receiver.stopped = all(state.spokes[id].state != "open" for id in receiver.spokes)
 
 
 def _peer_forbidden(state: State, event: Event, agent: str) -> None:

@@ -5,8 +5,8 @@ import time
 
 from hive_client.board.live import Board
 
-_RENEW_MARGIN = 3.0
-_TERM_MARGIN = 5.0
+RENEW_MARGIN = 3.0
+TERM_MARGIN = 5.0
 
 
 class Lease:
@@ -18,7 +18,7 @@ class Lease:
 
     def hold(self) -> bool:
         """Take or extend the lease for long enough to ask one question. False while another process has it."""
-        if self._until - time.time() > self._question_seconds + _RENEW_MARGIN:
+        if self._until - time.time() > self._question_seconds + RENEW_MARGIN:
             return True
         with self._board.read():
             if self._held_by_another():
@@ -26,7 +26,7 @@ class Lease:
         with self._board.write() as transaction:
             if self._held_by_another():
                 return False
-            until = transaction.now + self._question_seconds + _TERM_MARGIN
+            until = transaction.now + self._question_seconds + TERM_MARGIN
             self._board.store.set_lease(self._owner, until)
         self._until = until
         return True

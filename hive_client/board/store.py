@@ -64,6 +64,7 @@ class Store:
                 self._create_schema()
             # In WAL mode this survives a kill without a flush on every commit.
             self._execute("PRAGMA synchronous = NORMAL")
+            self._execute("PRAGMA cache_size = -128")  # KiB: old rows are seldom read again, and a hub has many boards
         except BoardError:
             self.close()
             raise

@@ -17,6 +17,7 @@ from hive_client.text import clip, nearest, passages, words
 
 logger = logging.getLogger("hive_client")
 
+MAX_RECHECKS = 500
 _RECHECK_ATTEMPTS = 3
 
 # A long report comes back once for each of its passages.
@@ -89,6 +90,9 @@ class Steps:
                 reason=outcome.private_because,
                 recheck=outcome.verdicts is None,
             )
+            if len(tx.state.rechecks) > MAX_RECHECKS:
+                oldest, reason = tx.state.rechecks[0], f"more than {MAX_RECHECKS} checks were waiting"
+                tx.emit("rechecked", oldest.agent, **oldest.place, note=oldest.note, reason=reason)
 
     def recheck(self) -> None:
         """Retry missed relation checks, in order, until one fails. They send corrections and disputes, nothing more."""
@@ -159,8 +163,8 @@ class Steps:
         answer = self._asker.publish(inquiry, focus, passage.text, passage.source)
         if answer is None:
             with self._board.read() as state:
-                missed = state.rechecks or relating.candidates(state, passage, public=False)
-            return _Outcome(None, inquiry.failure, None if missed and passage.source == SAID else ())
+                missed = relating.candidates(state, passage, public=False)
+            return _Outcome(None, inquiry.failure, None if missed else ())
         if answer.unsure:
             return _Outcome(None, f"the judge is unsure: {answer.unsure}")
         self.recheck()  # the judge is up, and what was said earlier must take effect first

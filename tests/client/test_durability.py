@@ -1,0 +1,212 @@
+import os
+import random
+import shutil
+import sqlite3
+import stat
+import subprocess
+import sys
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from hive_client import BoardError, History, Hive, InvalidInput, NotFound
+from tests.client.support import logged, read, say, team
+
+KILLS = int(os.environ.get("HIVE_TEST_KILLS", "5"))
+PRELUDE = """
+import sys
+from hive_client import BoardError, Hive
+from tests.client.support import TagJudge
+board, name, judge = sys.argv[1], sys.argv[2], TagJudge()
+"""
+
+
+@pytest.fixture
+def board(tmp_path):
+    return tmp_path / "run.db"
+
+
+def start(program, board, name=""):
+    command = [sys.executable, "-c", PRELUDE + program, board, name]
+    return subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, text=True)
+
+
+def drain(agent):
+    return [item for items in iter(agent.inbox, []) for item in items]
+
+
+def assert_sound(board):
+    with closing(sqlite3.connect(board)) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_sixteen_processes_create_one_board_and_each_message_is_judged_and_delivered_once(board, judge):
+    program = """
+with Hive("goal", judge=judge, board=board, budget=10_000, timeout=30) as hive:
+    hive.agent("reader", "reader work")
+    agent = hive.agent(name, f"{name} work")
+    for n in range(200):
+        agent.say(f"! {name}x{n} @reader")
+    hive.settle()
+print(len(judge.asked("publish")))
+"""
+    children = [start(program, board, f"w{n}") for n in range(16)]
+    assert sum(int(child.communicate()[0]) for child in children) == 3200
+    with Hive(judge=judge, board=board) as hive:
+        assert len(logged(hive, "said")) == len(logged(hive, "publish")) == 3200
+        assert [note.message for note in hive.notes()] == sorted(note.message for note in hive.notes())
+        received = Counter(item.note.text for item in drain(hive.agent("reader")))
+    assert (len(received), max(received.values())) == (3200, 1)
+
+
+def test_threads_that_say_and_read_at_once_lose_and_repeat_nothing(open_hive):
+    hive = open_hive(budget=1000)
+    reader, *writers = team(hive, "reader", "w1", "w2", "w3", "w4")
+
+    def work(agent):
+        return [item for n in range(25) if agent.say(f"! {agent.name}x{n} @reader") for item in reader.inbox()]
+
+    with ThreadPoolExecutor(4) as pool:
+        items = [item for found in pool.map(work, writers) for item in found]
+    hive.settle()
+    texts = [item.note.text for item in items + drain(reader)]
+    assert len(texts) == len(set(texts)) == 100
+
+
+@pytest.mark.timeout(60 + 10 * KILLS)
+def test_a_kill_at_any_moment_loses_no_stored_message_and_returns_no_acknowledged_item(board, judge):
+    program = """
+import itertools, time
+from hive_client.board import lease
+lease.RENEW_MARGIN, lease.TERM_MARGIN = 0.02, 0.05  # so that the next child need not wait for this one's lease
+print("ready 0", flush=True)
+hive = Hive("goal", judge=judge, board=board, budget=10**6, timeout=0.15)
+writer, reader = hive.agent("writer", "writer work"), hive.agent("reader", "reader work")
+for n in itertools.count():
+    print("said", writer.say(f"! {name}x{n} @reader"), flush=True)
+    for item in reader.inbox(ack=False, wait=0.002):
+        print("read", item.id, flush=True)
+        reader.ack([item])
+        print("acked", item.id, flush=True)
+"""
+    moments, seen = random.Random(0), {"ready": set(), "said": set(), "read": set(), "acked": set()}
+    for round in range(KILLS):
+        child = start(program, board, f"r{round}")
+        lines = [child.stdout.readline() for _ in range(1 if round % 4 == 0 else 2)]  # some die while opening
+        time.sleep(moments.uniform(0, 0.01 if round % 4 == 0 else 0.15))
+        child.kill()
+        with child:
+            lines += child.stdout.readlines()
+        for what, id in (line.split() for line in lines if line.endswith("\n")):
+            assert not (what == "read" and id in seen["acked"])
+            seen[what].add(id)
+        assert_sound(board)
+    with Hive("goal", judge=judge, board=board) as hive:
+        hive.settle()
+        assert not {str(item.id) for item in drain(hive.agent("reader"))} & seen["acked"]
+        history = hive.history()
+    messages = history.messages()
+    assert seen["said"]
+    assert seen["said"] <= {str(message.id) for message in messages}
+    assert {len(message.passages) for message in messages} == {1}
+    assert set(Counter(item.note.id for _, item in history.items()).values()) == {1}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="fills the disk with a limit on file size")
+def test_a_full_disk_is_an_error_that_loses_nothing_and_the_board_goes_on_afterwards(board, judge):
+    program = """
+import resource
+with Hive("goal", judge=judge, board=board) as hive:
+    agent = hive.agent("a", "work")
+    unlimited = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, unlimited[1]))
+    refused = 0
+    for n in range(300):
+        try:
+            print(agent.say(f"! fact{n}"))
+        except BoardError:
+            refused += 1
+    assert refused
+    resource.setrlimit(resource.RLIMIT_FSIZE, unlimited)
+    print(agent.say("! room again"))
+    assert hive.settle()
+"""
+    child = start(program, board)
+    stored = [int(line) for line in child.communicate()[0].split()]
+    assert child.returncode == 0
+    assert_sound(board)
+    assert [note.message for note in History.open(board).at().notes] == stored
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE events SET agent = 'b'",
+        "DELETE FROM events",
+        "INSERT OR REPLACE INTO events VALUES (2, 0, 'left', 'a', '{}', NULL)",
+        "INSERT OR REPLACE INTO events SELECT (SELECT max(seq) + 1 FROM events), at, type, agent, data, key"
+        " FROM events WHERE key IS NOT NULL LIMIT 1",
+        "UPDATE leases SET until = 0",
+        "DELETE FROM leases",
+        "REPLACE INTO leases VALUES (1, 'me', 0)",
+    ],
+)
+def test_a_board_refuses_updates_and_deletes(board, judge, statement):
+    with Hive("goal", judge=judge, board=board) as hive:
+        say(hive, *team(hive, "a"), "! fact", key="k")
+    with closing(sqlite3.connect(board)) as db, pytest.raises(sqlite3.IntegrityError, match="only be appended"):
+        db.execute(statement)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="file modes")
+def test_a_boards_files_are_private_whatever_its_path_holds(tmp_path, judge):
+    folder = tmp_path / "new ?#% é"
+    with Hive("goal", judge=judge, board=folder / "run.db"):
+        assert {stat.S_IMODE(file.stat().st_mode) for file in folder.iterdir()} == {0o600}
+
+
+def test_a_file_that_is_not_this_runs_board_is_refused_and_left_alone(tmp_path, board, judge):
+    with pytest.raises(NotFound, match="no board"):
+        Hive(judge=judge, board=board)
+    Hive("goal", judge=judge, board=board).close()
+    with pytest.raises(InvalidInput, match="made with goal='goal'"):
+        Hive("another goal", judge=judge, board=board)
+    (tmp_path / "notes.txt").write_text("my notes\n" * 100)
+    for path, statement in [(tmp_path / "other.db", "CREATE TABLE mine (x)"), (board, "PRAGMA user_version = 2")]:
+        with closing(sqlite3.connect(path)) as db:
+            db.execute(statement)
+    for name, problem in [("notes.txt", "not a database"), ("other.db", "not a board"), ("run.db", "upgrade")]:
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(BoardError, match=problem):
+            Hive("goal", judge=judge, board=tmp_path / name)
+        assert (tmp_path / name).read_bytes() == before
+
+
+def test_a_closed_board_says_so(judge):
+    with Hive("goal", judge=judge) as hive:
+        [a] = team(hive, "a")
+    hive.close()
+    with pytest.raises(BoardError, match="closed"):
+        a.say("late")
+
+
+def test_a_board_of_format_1_opens_and_its_run_goes_on(board, judge):
+    shutil.copy(Path(__file__).with_name("format1.board"), board)
+    moment = History.open(board).at()
+    assert [(note.agent, note.retired, note.disputed) for note in moment.notes[:2]] == [
+        ("coder", True, False),
+        ("coder", False, True),
+    ]
+    assert [spoke.state for spoke in moment.spokes] == ["done", "open"]
+    with Hive(judge=judge, board=board) as hive:
+        hub, docs = hive.agent("hub"), hive.agent("docs")
+        assert [item.type for item in docs.inbox()] == ["message"]
+        assert docs.read_artifact("artifacts/coder/api.md") == "parse(text)"
+        assert hive.agent("coder").say("! the flag is --fast @docs", key="first") == moment.notes[0].message
+        drain(hub)
+        say(hive, docs, "! all documented")
+        assert read(hub) == [("note", "! all documented")]
