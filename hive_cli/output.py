@@ -3,7 +3,9 @@
 import dataclasses
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -47,6 +49,27 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, titl
     if title:
         print_text(title)
     console.print(table)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str, int, int], None]]:
+    """Yield `report(what, done, total)`, which draws a passing bar if standard error is a terminal."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("")
+        yield lambda what, done, total: bar.update(
+            task, description=escape(one_line(what)), completed=done, total=total
+        )
+
+
+def short_names(paths: Sequence[str]) -> list[str]:
+    """The files' own names, or their whole paths if two names are the same."""
+    names = [Path(path).name for path in paths]
+    return names if len(set(names)) == len(names) else list(paths)
 
 
 def _jsonable(value: Any) -> object:

@@ -23,7 +23,7 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         # IPv4 first: `localhost` should mean the address that the docs and clients use.
         family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-        listener = socket.create_server(address[:2], family=family)  # type: ignore[arg-type]
+        listener = socket.create_server(address[:2], family=family)
     except UnicodeError as error:
         raise InvalidInput(f"{host!r} is not a host name") from error
     except OSError as error:

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from pydantic_core import to_json
@@ -51,7 +52,7 @@ async def ask(question: Question, request: Request) -> Answer:
     timeout = _timeout(request)
     job = request.app.state.service.submit(question, timeout)
     answer: asyncio.Future[Answer] = asyncio.wrap_future(job)
-    hung_up = asyncio.ensure_future(request.receive())
+    hung_up: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
     try:
         await asyncio.wait([answer, hung_up], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
         if job.cancel():

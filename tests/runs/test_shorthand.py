@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from hive_client.errors import InvalidInput
@@ -40,3 +43,9 @@ def test_marks_become_labels(tmp_path):
 def test_a_fault_names_its_line_and_field(tmp_path, line, named):
     with pytest.raises(InvalidInput, match=rf"runs.txt:8: {named}"):
         load(tmp_path, HEAD + line)
+
+
+def test_the_manuals_two_examples_are_the_same_run(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/runs.md").read_text(encoding="utf-8")
+    as_json, as_shorthand = re.findall(r"```(?:json|text)\n(.*?)```", manual, re.DOTALL)
+    assert load(tmp_path, as_json)[0].model_dump() == load(tmp_path, as_shorthand)[0].model_dump()

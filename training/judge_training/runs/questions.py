@@ -82,6 +82,11 @@ def relate_cases(runs: Iterable[Run], *, nearest: int | None = NEAREST) -> list[
     return [case for run in runs for case in _relate_cases(run, nearest) if _any_known(case.labels)]
 
 
+def retires(relation: str | None, *, same_agent: bool) -> bool:
+    """The board's rule: an agent that contradicts itself has changed its mind."""
+    return relation == "supersedes" or (relation == "contradicts" and same_agent)
+
+
 def _deliver_cases(run: Run) -> Iterator[DeliverCase]:
     for note in run.messages:
         if note.is_note and note.deliver and note.kind != "decision":

@@ -1,9 +1,9 @@
 """A judge's answers to the labelled questions of some runs."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from typing import Any
 
 from hive_client.questions import DeliverAnswer, Judge, PublishAnswer, RelateAnswer
 from judge_training.runs import Run
@@ -15,9 +15,7 @@ from judge_training.runs.questions import (
     publish_cases,
     relate_cases,
 )
-
-C = TypeVar("C")
-A = TypeVar("A")
+from judge_training.scoring.threads import OnProgress, run_all
 
 
 @dataclass(frozen=True)
@@ -42,28 +40,18 @@ class Answers:
 
 
 def collect_answers(
-    judge: Judge, runs: Sequence[Run], *, workers: int = 1, on_progress: Callable[[int, int], None] | None = None
+    judge: Judge, runs: Sequence[Run], *, workers: int = 1, on_progress: OnProgress | None = None
 ) -> Answers:
-    """Ask every labelled question, on `workers` threads. `on_progress` is told how many are done, and of how many."""
+    """Ask every labelled question, on `workers` threads."""
     publish, deliver, relate = publish_cases(runs), deliver_cases(runs), relate_cases(runs)
-    done, total = 0, len(publish) + len(deliver) + len(relate)
-
-    def ask(cases: list[C], question: Callable[[C], A]) -> list[tuple[C, A]]:
-        nonlocal done
-        answered = []
-        for pair in zip(cases, threads.map(question, cases), strict=True):
-            answered.append(pair)
-            done += 1
-            if on_progress:
-                on_progress(done, total)
-        return answered
-
-    threads = ThreadPoolExecutor(workers)
-    try:
-        return Answers(
-            ask(publish, lambda case: judge.publish(case.goal, case.focus, case.text, case.source)),
-            ask(deliver, lambda case: judge.deliver(case.note, case.kind, case.focuses)),
-            ask(relate, lambda case: judge.relate(case.goal, case.later, case.earlier)),
-        )
-    finally:
-        threads.shutdown(cancel_futures=True)
+    calls: list[Callable[[], Any]] = [
+        *(partial(judge.publish, case.goal, case.focus, case.text, case.source) for case in publish),
+        *(partial(judge.deliver, case.note, case.kind, case.focuses) for case in deliver),
+        *(partial(judge.relate, case.goal, case.later, case.earlier) for case in relate),
+    ]
+    answers = iter(run_all(calls, workers, on_progress))
+    return Answers(
+        [(case, next(answers)) for case in publish],
+        [(case, next(answers)) for case in deliver],
+        [(case, next(answers)) for case in relate],
+    )

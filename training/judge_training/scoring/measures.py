@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from hive_client.questions import KINDS, RELATIONS, SAID
+from judge_training.runs.questions import retires
 from judge_training.scoring import metrics
 from judge_training.scoring.answers import Answers
 from judge_training.scoring.metrics import Array
@@ -125,8 +126,7 @@ def _relate(answers: Answers) -> Iterator[Measure]:
 
 
 def _retires(relations: Array, own: Array) -> Array:
-    """The board's rule: an agent that contradicts itself has changed its mind."""
-    return np.asarray((relations == "supersedes") | (own & (relations == "contradicts")))
+    return np.array([retires(one, same_agent=same) for one, same in zip(relations, own, strict=True)], dtype=bool)
 
 
 def _yes_or_no(question: str, runs: Array, truth: Array, yes: Array, p: Array) -> Iterator[Measure]:

@@ -1,0 +1,67 @@
+"""`hive-judge serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hive_cli.judge_options import ModelOption
+from hive_cli.output import print_text
+from hive_client.errors import InvalidInput
+
+app = typer.Typer()
+
+HomeOption = Annotated[
+    Path | None,
+    typer.Option("--home", metavar="DIR", help="Where state lives.  [default: $HIVE_JUDGE_HOME, or ~/.hive-judge]"),
+]
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs a key.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8700,
+    model: ModelOption = None,
+    home: HomeOption = None,
+    bar: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=P",
+            help="Override a bar: share, decision, deliver, supersedes_own, supersedes_across, contradicts or "
+            "supports. May be repeated.",
+        ),
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Also answer to this host name. May be repeated.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Questions answered at once.  [default: 2]")] = None,
+    threads: Annotated[int | None, typer.Option(min=1, help="Threads for one question.")] = None,
+) -> None:
+    """Serve the judge over HTTP.
+
+    \b
+    Example:
+      hive-judge serve --port 8700 --bar deliver=0.7
+    """
+    from judge_server import LocalJudge, serving
+    from judge_server.app import create_app
+    from judge_server.home import Home
+
+    bars = dict(map(_parse_bar, bar or ()))
+    with serving.listen(host, port) as listener:
+        folder = Home(home)
+        access = serving.access_for(listener.getsockname()[0], folder, allow_host or (), host)
+        judge = LocalJudge(model, bars=bars, threads=threads)
+        web_app = create_app(judge, folder, access, workers=workers)
+        print_text(f"Serving {judge.name} at {serving.url_of(listener)}, with its state in {folder.path}")
+        if access.key is not None:
+            print_text(f"Questions need the key in {serving.key_source(folder)}")
+        serving.http_server(web_app).run([listener])
+
+
+def _parse_bar(setting: str) -> tuple[str, float]:
+    name, _, value = setting.partition("=")
+    try:
+        return name.strip().replace("-", "_"), float(value)
+    except ValueError:
+        raise InvalidInput(f"--bar takes NAME=PROBABILITY, such as deliver=0.7, not {setting!r}") from None
