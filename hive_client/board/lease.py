@@ -15,6 +15,7 @@ class Lease:
         self._question_seconds = question_seconds
         self._owner = os.urandom(8).hex()
         self._until = 0.0
+        self._closed = False
 
     def hold(self) -> bool:
         """Take or extend the lease for long enough to ask one question. False while another process has it."""
@@ -24,7 +25,7 @@ class Lease:
             if self._held_by_another():
                 return False
         with self._board.write() as transaction:
-            if self._held_by_another():
+            if self._closed or self._held_by_another():
                 return False
             until = transaction.now + self._question_seconds + TERM_MARGIN
             self._board.store.set_lease(self._owner, until)
@@ -33,10 +34,19 @@ class Lease:
 
     def release(self) -> None:
         if self._until:
-            self._until = 0.0
-            with self._board.write():
-                if self._board.store.lease()[0] == self._owner:
-                    self._board.store.set_lease(self._owner, 0.0)
+            self._give_up()
+
+    def close(self) -> None:
+        """Any thread may call it. The lease is not taken again, so the next process need not wait for it."""
+        self._closed = True
+        self._give_up()
+
+    def _give_up(self) -> None:
+        self._until = 0.0
+        with self._board.write():
+            owner, until = self._board.store.lease()
+            if owner == self._owner and until:
+                self._board.store.set_lease(self._owner, 0.0)
 
     def _held_by_another(self) -> bool:
         owner, until = self._board.store.lease()

@@ -64,7 +64,7 @@ class Gates:
         self._closed = True
         self._woken.set()
         with suppress(BoardError):  # the lease then runs out by itself
-            self._lease.release()
+            self._lease.close()
 
     def _run(self) -> None:
         while True:

@@ -47,7 +47,7 @@ _PRIVATE_KEY = re.compile(
 _IN_CONTEXT = [
     (hint, re.compile(pattern, re.IGNORECASE))
     for hint, pattern in [
-        ("://", r"(://[^\s:/@]{0,200}:)(?!\d+[/?#])[^\s/]{1,500}(?=@[\w\[])"),
+        ("://", r"""(://[^\s:/@\[]{0,200}:)(?!\d+[/?#,)"'])[^\s"]{1,500}(?=@[\w\[])"""),
         ("://", r"(://)(?=[a-z_-]{0,200}\d)[\w-]{20,200}(?=@\w)"),
         (
             "=",
@@ -61,21 +61,24 @@ _IN_CONTEXT = [
         ),
         ("bearer ", r"(\bbearer )(?=[\w+/=.~-]{0,60}\d)[\w+/=.~-]{16,}"),
         ("cookie:", r"(cookie: ?[\w.-]{1,100}=)[^\n\"']{8,}"),
+        ("password is ", r"""(password is ["'`]?)(?=[^\s\d]{1,60}\d)[^\s"'`]{6,}"""),
         ("curl", r"""((?<=\s)(?:-u|--user)[ =]["']?[^\s:"']{1,100}:)(?!\d+\s|\$)[^\s"']+"""),
         ("--", r"""(--(?:password|token|api-key|secret) ["']?)(?=[^\s"']{0,60}\d)[^\s"'$<-][^\s"']{5,}"""),
     ]
 ]
 
 _SECRET_NAME = re.compile(
-    r"pass(?:word|wd|phrase)|_pass|[_;?&]pwd|secret(?:[_-]?key(?:_base)?)?|token|credentials?"
+    r"pass(?:word|wd|phrase)|_pass\b|[_;?&]pwd|secret(?:[_-]?key(?:_base)?)?|token|credentials?"
     r"|(?:api|access|private|account|signing|encryption|master)[_-]?key"
 )
 _ASSIGNED = re.compile(
     r"""(?:\\?["'])?(?P<sign>[ \t]{0,3}(?::=|=>|=(?!=)|:)[ \t]{0,3})"""
-    r"""(?:\\?(?P<quote>["'`])(?P<quoted>[^\n]{1,4096}?)\\?(?P=quote)|["'`]?(?P<bare>[^\s"'`&;,]+))"""
+    r"""(?:\\?(?P<quote>["'`])(?P<quoted>[^\n]{1,4096}?)\\?(?P=quote)|["'`]?(?P<bare>(?:[^\s"'`&;,]|[&;,](?!\s|$|[\w-]{1,40}=))+))"""
 )
 _PLACEHOLDER = re.compile(r"\[masked\]|\$[{(]|\$[A-Z_]+$|<.*>$|\{.*\}$|%s$|\*+$|\.{3}|(?i:none|null|true|false)\W*$")
-_CODE = re.compile(r"[\w.]+[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+)+\W*$|\w*(?:password|token|secret|key)\W*$")
+_CODE = re.compile(
+    r"[A-Za-z_.]+[(\[]|[a-z_]+(?:\.[A-Za-z_]+)+\W*$|(?:[a-z]+_)*(?:password|token|key)[,)]*$|U?[Ii]nt\d+(?:Array)?\W*$"
+)
 _ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
 
 
@@ -103,7 +106,7 @@ def _mask_assignments(text: str) -> str:
         position = name.end()
         if assigned := _ASSIGNED.match(text, position):
             start, end = assigned.span("quoted" if assigned["quoted"] else "bare")
-            if _is_secret(name[0], assigned):
+            if _is_secret(text[name.start() : name.end()], assigned):
                 kept += [text[done:start], MASK]
                 position = done = end
             else:
@@ -114,9 +117,10 @@ def _mask_assignments(text: str) -> str:
 def _is_secret(name: str, assigned: re.Match[str]) -> bool:
     """Tell `DB_PASSWORD=hunter` from `password: required`, `token = next(lexer)` and `max_token=4096`."""
     value = assigned["quoted"] or assigned["bare"]
-    if _PLACEHOLDER.match(value) or (assigned["bare"] and _CODE.match(value[:200])):
+    in_environment = name.isupper() and assigned["sign"] == "="
+    if _PLACEHOLDER.match(value) or (assigned["bare"] and not in_environment and _CODE.match(value[:200])):
         return False
     literal = bool(assigned["quoted"]) or assigned["sign"] == "="
-    if name == "token":
+    if name.lower() == "token":
         return len(value) >= 8 and " " not in value and (literal or not value.rstrip(".:)").isalpha())
     return literal or (len(value) >= 6 and not value.rstrip(".:)").isalpha())

@@ -186,6 +186,14 @@ def test_a_file_that_is_not_this_runs_board_is_refused_and_left_alone(tmp_path, 
         assert (tmp_path / name).read_bytes() == before
 
 
+def test_closing_leaves_no_lease_for_the_next_process_to_wait_out(board, judge):
+    for n in range(30):
+        with Hive("goal", judge=judge, board=board) as hive:
+            hive.agent("a", "work").say(f"! fact{n}")
+        with closing(sqlite3.connect(board)) as db:
+            assert db.execute("SELECT until FROM leases ORDER BY seq DESC").fetchone() == (0,)
+
+
 def test_a_closed_board_says_so(judge):
     with Hive("goal", judge=judge) as hive:
         [a] = team(hive, "a")

@@ -53,7 +53,7 @@ def test_each_message_comes_with_what_the_judge_saw_and_answered(board):
 def test_every_event_of_a_busy_run_is_put_in_words(open_hive):
     hive = open_hive(budget=0, dispute_after=0)
     a, b, c = team(hive, "a", "b", "c")
-    for agent, text in [(a, "! up @b"), (b, "! down contradicts:up"), (b, "! up @b"), (a, "! more @c")]:
+    for agent, text in [(a, "! green @b"), (b, "! red contradicts:green"), (b, "! green @b"), (a, "! more @c")]:
         say(hive, agent, text)
     c.inbox(), a.leave(), team(hive, "d"), hive.settle()
     lines = {event.type: describe(event) for event in hive.history().events}

@@ -148,8 +148,10 @@ class Histories(RuleBasedStateMachine):
 
     @rule(name=agents, twice=st.booleans())
     def read(self, name, twice):
-        if name not in self.present:
-            return []
+        if name in self.present:
+            self.checked_inbox(name, twice)
+
+    def checked_inbox(self, name, twice):
         first = self.agents[name].inbox(ack=False) if twice else None
         items = self.agents[name].inbox()
         assert first is None or [item.id for item in items[: len(first)]] == [item.id for item in first]
@@ -185,7 +187,7 @@ class Histories(RuleBasedStateMachine):
     def teardown(self):
         try:
             for name in self.agents:  # the lead last
-                while self.read(name, twice=False):
+                while name in self.present and self.checked_inbox(name, twice=False):
                     pass
             history = self.hive.history()
             for name, held in history.at().held.items():

@@ -23,6 +23,9 @@ CREDENTIALS = [
     f'{{"password": "two {BODY}"}}',
     f'{{\\"client_secret\\": \\"{BODY}\\"}}',
     f"password: {BODY}",
+    f"the password is {BODY}",
+    f"password={BODY}secret",
+    f"DB_PASS=pa({BODY}",
     f"PASSWORD=a&b;{BODY}",
     f"curl -u me:{BODY} example.com",
     f"\x1b[1mghp_\x1b[0m{BODY}",
@@ -50,6 +53,7 @@ def test_a_credential_is_masked(credential):
         "def login(password: SecretStr, privateKey: Uint8Array, token: Optional[str] = None)",
         "http://localhost:8080/users/me@example.com and git@example.com:me/repo.git",
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8 on task-runner-for-the-nightly-build2",
+        "connect(user=user, password=password) at http://[::1]:80/@me or http://db:5432,me@example.com",
         "sk-learn-compatible-estimators are fine",
     ],
 )
