@@ -3,6 +3,7 @@
 import asyncio
 from http import HTTPStatus
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from judge_server.errors import error_response
@@ -28,7 +29,8 @@ class LimitedConnection(HttpToolsProtocol):
         if self._timer is None:
             self._start_timer()
         self._header_bytes += len(data)
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        self._parse(data)
         if self._header_bytes > MAX_HEADER_BYTES:
             self._hang_up(431, f"the headers are over the limit of {MAX_HEADER_BYTES} bytes")
 
@@ -38,14 +40,17 @@ class LimitedConnection(HttpToolsProtocol):
         self._start_timer()
 
     def on_headers_complete(self) -> None:
-        self._in_headers = False
-        super().on_headers_complete()
+        if not self._offers_upgrade():
+            super().on_headers_complete()
+            self._in_headers = False
 
     def on_body(self, body: bytes) -> None:
         self._header_bytes = 0
         super().on_body(body)
 
     def on_message_complete(self) -> None:
+        if self._in_headers:
+            return  # It offered an upgrade, and is about to be parsed again.
         self._header_bytes = 0
         # Once the answer has gone out, uvicorn's own idle timer is no longer running.
         if self.cycle.response_complete:
@@ -53,6 +58,24 @@ class LimitedConnection(HttpToolsProtocol):
         else:
             self._stop_timer()
         super().on_message_complete()
+
+    def _parse(self, data: bytes) -> None:
+        while True:
+            try:
+                return self.parser.feed_data(data)
+            except httptools.HttpParserError:
+                return self._hang_up(400, "this is not a valid HTTP/1.1 request")
+            except httptools.HttpParserUpgrade as upgrade:
+                if not self._in_headers:
+                    return self._hang_up(400, "this server is not a proxy")
+                # Java's client and `curl --http2` offer HTTP/2, and the parser then skips their body.
+                start = b"%s %s HTTP/1.1" % (self.parser.get_method(), self.url)
+                kept = (b": ".join(header) for header in self.headers if header[0] != b"upgrade")
+                data = b"\r\n".join([start, *kept, b"", data[upgrade.args[0] :]])
+                self.parser = httptools.HttpRequestParser(self)
+
+    def _offers_upgrade(self) -> bool:
+        return self.parser.should_upgrade() and any(name == b"upgrade" for name, _ in self.headers)
 
     def _start_timer(self) -> None:
         self._stop_timer()

@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 MAX_WAITING = 256
 _SMOOTHING = 0.1
+_MARGIN = 1.25  # Work admitted on an exact estimate would be late half the time.
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class WorkQueue(Generic[T]):
 
     def _expected_seconds(self, kind: str) -> float:
         backlog = sum(count * self._usual_seconds.get(other, 0) for other, count in self._unfinished.items())
-        return backlog / self._workers + self._usual_seconds.get(kind, 0)
+        return _MARGIN * (backlog / self._workers + self._usual_seconds.get(kind, 0))
 
     def _forget(self, future: Future[T]) -> None:
         with self._lock:

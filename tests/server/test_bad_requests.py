@@ -131,3 +131,18 @@ def test_a_judge_that_crashes_gives_a_json_error_and_the_server_goes_on(served):
     assert (response.status_code, "ZeroDivisionError" in message(response)) == (500, True)
     assert served.http.post("/v1/publish", json=PUBLISH).status_code == 200
     assert served.metric("questions_total", question="publish", outcome="failed") == 1
+
+
+def test_an_offer_of_http2_is_ignored_and_the_body_read(served):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
+    assert [served.http.post("/v1/publish", json=PUBLISH, headers=offer).status_code for _ in range(2)] == [200, 200]
+    assert served.judge.texts == [PUBLISH["text"]] * 2
+
+
+@pytest.mark.parametrize(
+    "sent", [b"hello\r\n\r\n", HEAD + b"Content-Length: x\r\n\r\n", b"GET http:// HTTP/1.1\r\n\r\n"]
+)
+def test_what_is_not_http_gets_a_json_error(served, sent):
+    with served.connect() as connection:
+        connection.sendall(sent)
+        assert read_to_end(connection).endswith(b'{"error": {"message": "this is not a valid HTTP/1.1 request"}}')
