@@ -123,8 +123,8 @@ def _note_row(note: Note, remark: str = "") -> tuple[object, ...]:
 def _print_overview(moment: Moment, events: list[Event]) -> None:
     run, said = moment.run, Counter(event.agent for event in events if event.type == "said")
     handed = Counter(event.agent for event in events if event.type == "item")
-    modes = [run.supervisor and f"a star around {run.supervisor}", run.shadow and "in shadow"]
-    print_text(f"{one_line(run.goal)}\n{', '.join([f'Run {run.id} at event {moment.seq}', *filter(None, modes)])}\n")
+    modes = (f", a star around {run.supervisor}" if run.supervisor else "") + (", in shadow" if run.shadow else "")
+    print_text(f"{one_line(run.goal)}\nRun {run.id} at event {moment.seq}{modes}\n")
     print_table(
         ["agent", "receives", "said", "was handed", "focus"],
         [

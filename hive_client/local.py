@@ -181,7 +181,8 @@ class LocalBackend:
     def close(self) -> None:
         """Give the gates a moment to finish. What is left is taken up by whoever opens the board next."""
         with self._resources, suppress(BoardError):
-            self._gates.settle(2 * self._timeout + 1, retry=False)
+            if not self._gates.settle(2 * self._timeout + 1, retry=False):
+                logger.warning("The board was closed with messages still to judge; call settle() first to wait.")
 
     def _once(
         self, agent: str, key: str | None, content: dict[str, Any], rule: Callable[[Transaction, str | None], Event]

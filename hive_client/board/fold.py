@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from hive_client.board import fold_star
-from hive_client.board.state import Briefing, OpenDispute, Passage, Said, Seat, State, wording
+from hive_client.board.state import Briefing, Ids, OpenDispute, Passage, Said, Seat, State, wording
 from hive_client.errors import BoardError
 from hive_client.records import Event, Member, Note, Run
 
@@ -119,7 +119,7 @@ def _disputed(state: State, event: Event, _: str) -> None:
     dispute = state.disputes[event.seq] = OpenDispute(event.seq, **event.data)
     state.unescalated[dispute.id] = None
     for note in (dispute.earlier, dispute.later):
-        state.disputes_by_note.setdefault(note, {})[dispute.id] = None
+        state.disputes_by_note.setdefault(note, Ids())[dispute.id] = None
         for seat in state.seats.values():
             if note in seat.holds:
                 seat.disputes_to_tell[dispute.id] = None

@@ -1,6 +1,6 @@
 """What a board's log adds up to. Only `fold.apply` changes it, so the same log always gives the same state."""
 
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -10,8 +10,8 @@ from hive_client.inputs import shown
 from hive_client.records import Envelope, Event, Member, Note, Run, Spoke
 from hive_client.text import WordIndex
 
-Ids = dict[int, None]
-"""A set that keeps its order."""
+Ids = OrderedDict[int, None]
+"""A set that keeps its order. A plain dict would scan past all that it ever held, even once it is empty."""
 
 
 @dataclass(frozen=True)
@@ -71,20 +71,20 @@ class Seat:
     """For each note, the event by which the agent came to hold it, and how."""
     judged: set[int] = field(default_factory=set)
     """Notes that the deliver gate has decided for the present focus."""
-    offered: Ids = field(default_factory=dict)
+    offered: Ids = field(default_factory=OrderedDict)
     spent: int = 0
-    owed: Ids = field(default_factory=dict)
+    owed: Ids = field(default_factory=OrderedDict)
     """Retired notes that it holds, uncorrected."""
-    unreported: Ids = field(default_factory=dict)
+    unreported: Ids = field(default_factory=OrderedDict)
     """Those of them that no lead has been told about."""
     corrected: dict[int, int] = field(default_factory=dict)
     """For each retired note, the event since which the agent knows."""
-    disputes_to_tell: Ids = field(default_factory=dict)
+    disputes_to_tell: Ids = field(default_factory=OrderedDict)
     disputes_told: dict[int, int] = field(default_factory=dict)
-    to_verify: Ids = field(default_factory=dict)
+    to_verify: Ids = field(default_factory=OrderedDict)
     verifying: dict[int, int] = field(default_factory=dict)
     """For each open dispute, the item that asked this agent to check it."""
-    mail: Ids = field(default_factory=dict)
+    mail: Ids = field(default_factory=OrderedDict)
     unacked: dict[int, Event] = field(default_factory=dict)
     passed: set[int] = field(default_factory=set)
     """Notes that the supervisor passed on in an assignment."""
@@ -110,7 +110,7 @@ class State:
     suggested: dict[int, tuple[str, ...]] = field(default_factory=dict)
     disputes: dict[int, OpenDispute] = field(default_factory=dict)
     disputes_by_note: dict[int, Ids] = field(default_factory=dict)
-    unescalated: Ids = field(default_factory=dict)
+    unescalated: Ids = field(default_factory=OrderedDict)
     envelopes: dict[int, Envelope] = field(default_factory=dict)
     spokes: dict[int, Spoke] = field(default_factory=dict)
     artifacts: dict[str, int] = field(default_factory=dict)

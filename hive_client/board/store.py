@@ -1,6 +1,7 @@
 """All SQL. A board is one SQLite file whose rows can only be added to."""
 
 import json
+import os
 import sqlite3
 import threading
 import time
@@ -41,6 +42,13 @@ _SCHEMA = [
 _creating = threading.Lock()
 
 
+def _uri(path: Path, read_only: bool) -> str:
+    # SQLite reads by way of two files beside the board, and `mode=ro` would leave them behind. Where they cannot be
+    # made, as on a read-only disk, it must be told that nobody is writing.
+    frozen = read_only and not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    return f"{path.absolute().as_uri()}?{'mode=ro&immutable=1' if frozen else 'mode=rw'}"
+
+
 class Store:
     """Not safe for threads: `Board` holds the lock."""
 
@@ -53,7 +61,7 @@ class Store:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with _creating, suppress(FileExistsError):
                     path.touch(mode=0o600, exist_ok=False)
-            uri = f"{path.absolute().as_uri()}?mode={'ro' if read_only else 'rw'}" if path else ":memory:"
+            uri = _uri(path, read_only) if path else ":memory:"
             self._db = sqlite3.connect(uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
         except (OSError, ValueError, sqlite3.Error) as error:
             raise BoardError(f"cannot open the board {path}: {error}") from error
@@ -64,6 +72,7 @@ class Store:
                 self._create_schema()
             # In WAL mode this survives a kill without a flush on every commit.
             self._execute("PRAGMA synchronous = NORMAL")
+            self._execute("PRAGMA wal_autocheckpoint = 4000")  # pages: a checkpoint flushes, and may fall on a `say`
             self._execute("PRAGMA cache_size = -128")  # KiB: old rows are seldom read again, and a hub has many boards
         except BoardError:
             self.close()

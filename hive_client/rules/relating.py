@@ -70,11 +70,9 @@ def apply_verdicts(tx: Transaction, passage: Passage, note: int, verdicts: Verdi
 def repeat(tx: Transaction, passage: Passage, note: int) -> None:
     state = tx.state
     tx.emit("repeated", passage.agent, note=note, **passage.place)
-    # A verifier that answers in the very words of one side has taken that side.
-    sides = _being_verified(state, passage)
-    if note in sides:
-        losers: Verdicts = [(id, "contradicts") for id in _opponents(state, note) if id in sides]
-        retire(tx, passage, effects(state, passage, losers)[0], by=note, reason="verified")
+    # Whoever says one side of a dispute word for word has contradicted the other.
+    verdicts: Verdicts = [(id, "contradicts") for id in _opponents(state, note)]
+    retire(tx, passage, effects(state, passage, verdicts)[0], by=note, reason="supersedes")
 
 
 def retire(tx: Transaction, passage: Passage, notes: Iterable[int], *, by: int, reason: str) -> None:

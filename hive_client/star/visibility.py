@@ -5,9 +5,9 @@ from dataclasses import replace
 from hive_client.board.state import OpenDispute, State
 from hive_client.records import Event, Note
 
-# The judge's answers and the gates' effects name other agents and their notes, so they are not among these.
+# The other answers, and a judge's errors about them, can name or quote other agents and their notes.
 _OWN_EVENTS = frozenset(
-    {"joined", "left", "said", "publish", "failed", "item", "acked", "sent", "peer_forbidden", "step", "write"}
+    {"joined", "left", "said", "publish", "judged", "item", "acked", "sent", "peer_forbidden", "step", "write"}
 )
 
 

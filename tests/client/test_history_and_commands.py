@@ -40,6 +40,7 @@ def test_any_moment_shows_what_an_agent_knew(board):
     assert history.seq_at(handed.at) >= handed.seq
     with pytest.raises(NotFound):
         history.at(10_000)
+    assert list(board.parent.iterdir()) == [board]
 
 
 def test_each_message_comes_with_what_the_judge_saw_and_answered(board):

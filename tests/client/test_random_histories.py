@@ -56,6 +56,9 @@ class Histories(RuleBasedStateMachine):
     def end(self, note):
         return self.end(self.retired_by[note]) if note in self.retired_by else note
 
+    def opponents(self, note):
+        return [pair[pair[0] == note] for pair in self.disputes if note in pair]
+
     def visible(self, name, note):
         return not self.star or name == "lead" or self.author[note] in (name, "lead") or note in self.passed[name]
 
@@ -112,14 +115,17 @@ class Histories(RuleBasedStateMachine):
             self.agents[name].say(text)
             self.hive.settle()
             self.holds[name].add(text)
+            for other in self.opponents(text):
+                if self.author[other] == name:
+                    self.retire(other, text, name)
 
     @precondition(lambda self: self.disputes)
     @rule(data=st.data())
     def resolve(self, data):
         keep = data.draw(st.sampled_from(sorted({note for pair in self.disputes for note in pair})))
         self.hive.resolve(keep=self.id_of(keep))
-        for pair in [pair for pair in self.disputes if keep in pair]:
-            self.retire(pair[pair[0] == keep], keep)
+        for other in self.opponents(keep):
+            self.retire(other, keep)
 
     @precondition(lambda self: self.star and self.standing())
     @rule(name=st.sampled_from(WORKERS), data=st.data())
