@@ -1,0 +1,86 @@
+"""Runs a model folder's graphs. Each window is read alone, so an answer never depends on what else is in flight."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judge_server.model import folder
+from judge_server.model.tokens import Window
+from judge_server.model.verdicts import Floats
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read on import.
+import onnxruntime
+
+CACHED_TOKENS = 40_000
+"""About 45 MB: the focuses and recent notes of a few dozen runs."""
+
+
+class Reading(NamedTuple):
+    """All that the heads need of a text."""
+
+    ids: NDArray[np.int64]
+    tokens: NDArray[np.float16]
+    publish: Floats
+    """Per window, per source (prose, tool): the share logit, then one per kind."""
+
+
+class Runtime:
+    def __init__(self, model: folder.ModelFolder, threads: int) -> None:
+        self._reader = _session(model, folder.READER, threads)
+        self._heads = {"deliver": _session(model, folder.DELIVER, 1), "relate": _session(model, folder.RELATE, 1)}
+        self._cache: OrderedDict[Window, Reading] = OrderedDict()
+        self._cached_tokens = 0
+        self._lock = threading.Lock()
+
+    def read(self, windows: Sequence[Window]) -> Reading:
+        readings = [self._read(window) for window in windows]
+        return readings[0] if len(readings) == 1 else Reading(*map(np.concatenate, zip(*readings, strict=True)))
+
+    def pair(self, question: Literal["deliver", "relate"], note: Reading, other: Reading, flag: int) -> Floats:
+        inputs = {
+            "note_ids": note.ids[None],
+            "note": note.tokens[None],
+            "other_ids": other.ids[None],
+            "other": other.tokens[None],
+            "flag": np.array([flag], dtype=np.int64),
+        }
+        logits: Floats = self._heads[question].run(None, inputs)[0][0]
+        return logits
+
+    def _read(self, window: Window) -> Reading:
+        with self._lock:
+            if reading := self._cache.get(window):
+                self._cache.move_to_end(window)
+                return reading
+        ids = np.array(window, dtype=np.int64)
+        tokens, publish = self._reader.run(None, {"ids": ids[None]})
+        # Copied, or each cached array would pin a block of onnxruntime's arena.
+        reading = Reading(ids, tokens[0].copy(), publish.copy())
+        with self._lock:
+            if window not in self._cache:
+                self._cache[window] = reading
+                self._cached_tokens += len(window)
+            while self._cached_tokens > CACHED_TOKENS:
+                self._cached_tokens -= len(self._cache.popitem(last=False)[0])
+        return reading
+
+
+def _session(model: folder.ModelFolder, name: str, threads: int) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    options.enable_mem_pattern = False  # It keeps a plan for every input length.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # On a CPU without VNNI, signed 8-bit weights overflow silently. This makes them unsigned there.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    content = model.read(name)
+    try:
+        # From bytes, a graph cannot name other files to load.
+        return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no base class.
+        raise folder.ModelError(f"cannot load {model.path / name}: {error}") from error

@@ -1,0 +1,59 @@
+"""Text to token ids, for training and serving alike."""
+
+import math
+import re
+from typing import NamedTuple
+
+from tokenizers import Tokenizer
+
+from hive_client.text import plain
+
+WINDOW = 384
+"""Tokens that the encoder reads at once. Longer text is read in overlapping windows, so cost grows linearly."""
+MESSAGE_TOKENS = 4096
+NOTE_TOKENS = 1024
+FOCUS_TOKENS = 382
+
+_OVERLAP = 48
+_MOST_CHARS_PER_TOKEN = 32
+_MARKUP = re.compile(r"\*\*|`")
+_RULER = re.compile(r"([^\w\s])\1{3,}")
+
+Window = tuple[int, ...]
+
+
+class Tokens(NamedTuple):
+    windows: list[Window]
+    truncated: bool
+
+
+class Tokenizing:
+    def __init__(self, tokenizer_json: str) -> None:
+        self._tokenizer = Tokenizer.from_str(tokenizer_json)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        # "[SEP]" in a message is text, not a separator.
+        self._tokenizer.encode_special_tokens = True
+        marks = self._tokenizer.encode("").ids
+        self._opening, self._closing = tuple(marks[:1]), tuple(marks[1:])
+
+    def __call__(self, text: str, limit: int) -> Tokens:
+        """The first `limit` tokens of `text`, in windows of equal size."""
+        start = head(text, limit)
+        ids = self._tokenizer.encode(_without_layout(start), add_special_tokens=False).ids
+        truncated = len(ids) > limit or len(start) < len(text.rstrip())
+        ids = ids[:limit]
+        count = max(1, math.ceil((len(ids) - _OVERLAP) / (WINDOW - 2 - _OVERLAP)))
+        step = max(1, math.ceil((len(ids) - _OVERLAP) / count))
+        spans = (ids[index * step : (index + 1) * step + _OVERLAP] for index in range(count))
+        return Tokens([(*self._opening, *span, *self._closing) for span in spans], truncated)
+
+
+def head(text: str, limit: int) -> str:
+    """Enough of `text` to fill `limit` tokens, so that a huge text costs no more than a long one."""
+    return text[: limit * _MOST_CHARS_PER_TOKEN]
+
+
+def _without_layout(text: str) -> str:
+    """Indents, rulers and emphasis cost tokens, and would teach the model that formatting marks a fact."""
+    return " ".join(_RULER.sub(r"\1\1\1", _MARKUP.sub("", plain(text))).split())

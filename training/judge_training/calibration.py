@@ -1,0 +1,119 @@
+"""Fits a model's calibration and bars to its exported files, on runs that it did not learn from."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from hive_client.questions import KINDS, RELATIONS, Relation
+from judge_server.model.verdicts import Bars, Calibration, Scaling
+from judge_training.runs.questions import retires
+from judge_training.scoring import Answers
+from judge_training.scoring.metrics import Array
+
+PRECISION = {
+    "share": 0.9,
+    "decision": 0.8,
+    "deliver": 0.87,
+    "supersedes_own": 0.85,
+    "supersedes_across": 0.95,
+    "contradicts": 0.8,
+    "supports": 0.5,
+}
+"""Each bar is the lowest, from one half up, at which its verdict is this precise."""
+
+FEWEST_LABELS = 10
+_STIFFNESS = 2.0
+_HIGHEST_BAR = 0.98
+
+
+class Fitted(NamedTuple):
+    calibration: Calibration
+    bars: Bars
+    warnings: list[str]
+
+
+def calibrate(answers: Answers, fallback: Bars) -> Fitted:
+    """`answers` come from the uncalibrated model. A bar with too few labels keeps its value in `fallback`."""
+    publish = [(case, answer) for case, answer in answers.publish if not answer.unsure]
+    share = _Question([([1 - a.p, a.p], case.share) for case, a in publish], (False, True))
+    kind = _Question([([a.kinds[name] for name in KINDS], case.kind) for case, a in publish], KINDS)
+    deliver = _Question(
+        [
+            ([1 - one.p, one.p], label)
+            for case, answer in answers.deliver
+            for one, label in zip(answer.answers, case.labels, strict=True)
+            if one.p > 0
+        ],
+        (False, True),
+    )
+    pairs = [
+        (one.probabilities, label, earlier.same_agent)
+        for case, answer in answers.relate
+        for one, label, earlier in zip(answer.answers, case.labels, case.earlier, strict=True)
+        if label and one.probabilities["supersedes"] > 0
+    ]
+    relate = _Question([([p[name] for name in RELATIONS], label) for p, label, _ in pairs], RELATIONS)
+    own = np.array([same_agent for *_, same_agent in pairs], dtype=bool)
+    retired = np.array([retires(label, same_agent=same_agent) for _, label, same_agent in pairs], dtype=bool)
+
+    supersedes: Relation = "supersedes"
+    evidence = {
+        "share": share.of(True),
+        "decision": kind.of("decision"),
+        "deliver": deliver.of(True),
+        "supersedes_own": (relate.of(supersedes)[0][own], retired[own]),
+        "supersedes_across": (relate.of(supersedes)[0][~own], retired[~own]),
+        "contradicts": relate.of("contradicts"),
+        "supports": relate.of("supports"),
+    }
+    counts = {name: int(truth.sum()) for name, (_, truth) in evidence.items()}
+    fitted = {name: _bar(*evidence[name], PRECISION[name]) for name in evidence if counts[name] >= FEWEST_LABELS}
+    bars = replace(fallback, **fitted)
+    warnings = [
+        f"too few held-out labels to fit the bar {name} ({count} of {FEWEST_LABELS}); it stays {getattr(bars, name)}"
+        for name, count in counts.items()
+        if name not in fitted
+    ]
+    calibration = Calibration(share.scaling, kind.scaling, deliver.scaling, relate.scaling)
+    return Fitted(
+        calibration, replace(bars, supersedes_across=max(bars.supersedes_across, bars.supersedes_own)), warnings
+    )
+
+
+class _Question:
+    def __init__(self, rows: Sequence[tuple[list[float], object]], names: Sequence[object]) -> None:
+        known = [(probabilities, label) for probabilities, label in rows if label is not None]
+        self._names = names
+        self._labels = np.array([names.index(label) for _, label in known], dtype=int)
+        logits = np.log(np.array([p for p, _ in known], dtype=np.float32).reshape(-1, len(names)).clip(1e-12))
+        self.scaling = _scaling(logits, self._labels)
+        self._probabilities = self.scaling.probabilities(logits)
+
+    def of(self, name: object) -> tuple[Array, Array]:
+        """Per item, the calibrated probability of one label, and whether it is the true one."""
+        index = self._names.index(name)
+        return self._probabilities[:, index], self._labels == index
+
+
+def _scaling(logits: Array, labels: Array) -> Scaling:
+    def scaling(parameters: Array) -> Scaling:
+        return Scaling(float(np.exp(parameters[0])), tuple(parameters[1:].tolist()))
+
+    def cost(parameters: Array) -> float:
+        chances = scaling(parameters).probabilities(logits)[np.arange(len(labels)), labels]
+        # The penalty keeps a few labels from moving the probabilities far.
+        return float(-np.log(chances.clip(1e-12)).sum() + _STIFFNESS * (parameters**2).sum())
+
+    return scaling(minimize(cost, np.zeros(1 + logits.shape[1]), method="L-BFGS-B").x.round(4))
+
+
+def _bar(probabilities: Array, truth: Array, precision: float) -> float:
+    for bar in np.arange(0.5, _HIGHEST_BAR, 0.01):
+        above = truth[probabilities >= bar]
+        # One more mistake than was seen, so that a few lucky verdicts cannot set the bar.
+        if above.sum() >= precision * (len(above) + 1):
+            return round(float(bar), 2)
+    return _HIGHEST_BAR

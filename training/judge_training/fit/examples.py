@@ -1,0 +1,108 @@
+"""Labelled runs to training batches. A batch lists each text once, however many questions use it."""
+
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypedDict
+
+from hive_client.questions import KINDS, RELATIONS, SAID
+from judge_server.model.tokens import FOCUS_TOKENS, NOTE_TOKENS, Tokenizing, Window
+from judge_training.fit import augment
+from judge_training.runs import Run
+from judge_training.runs.questions import (
+    Case,
+    DeliverCase,
+    PublishCase,
+    RelateCase,
+    deliver_cases,
+    publish_cases,
+    relate_cases,
+)
+
+UNKNOWN = -100
+
+_EARLIER_NOTES = 8
+_TWIN_RATE = 0.08
+_TWIN_CHARS = 300
+
+
+class Batch(TypedDict):
+    """Rows hold indices into `texts`, then a flag, then labels as indices or `UNKNOWN`."""
+
+    texts: list[list[Window]]
+    publish: list[list[int]]
+    """text, from a tool, share, kind"""
+    deliver: list[list[int]]
+    """note, focus, kind, label"""
+    relate: list[list[int]]
+    """later, earlier, same agent, label"""
+
+
+class BatchBuilder:
+    def __init__(self, tokenize: Tokenizing) -> None:
+        self.batch = Batch(texts=[], publish=[], deliver=[], relate=[])
+        self.tokens = 0
+        self._tokenize = tokenize
+        self._places: dict[str, int] = {}
+
+    def add(self, case: Case) -> None:
+        if isinstance(case, PublishCase):
+            share = UNKNOWN if case.share is None else int(case.share)
+            kind = UNKNOWN if case.kind is None else KINDS.index(case.kind)
+            self.batch["publish"].append([self._place(case.text), int(case.source != SAID), share, kind])
+        elif isinstance(case, DeliverCase):
+            self.batch["deliver"] += (
+                [self._place(case.note), self._place(focus, FOCUS_TOKENS), KINDS.index(case.kind), int(label)]
+                for focus, label in zip(case.focuses, case.labels, strict=True)
+                if label is not None
+            )
+        elif isinstance(case, RelateCase):
+            self.batch["relate"] += (
+                [self._place(case.later), self._place(earlier.text), int(earlier.same_agent), RELATIONS.index(label)]
+                for earlier, label in zip(case.earlier, case.labels, strict=True)
+                if label is not None
+            )
+
+    def add_twin(self, note: str, twin: str, chance: random.Random) -> None:
+        """`twin` contradicts `note`. A plain repeat goes beside it, so that being a near-copy tells nothing."""
+        for later, relation in ((twin, "contradicts"), (note, "supports")):
+            row = [self._place(later), self._place(note), chance.randint(0, 1), RELATIONS.index(relation)]
+            self.batch["relate"].append(row)
+
+    def _place(self, text: str, limit: int = NOTE_TOKENS) -> int:
+        if text not in self._places:
+            self._places[text] = len(self.batch["texts"])
+            windows = self._tokenize(text, limit).windows
+            self.batch["texts"].append(windows)
+            self.tokens += sum(map(len, windows))
+        return self._places[text]
+
+
+def training_batches(epochs: Sequence[Sequence[Run]], tokenize: Tokenizing, tokens: int, seed: int) -> Iterator[Batch]:
+    """Batches of about `tokens` tokens. A run stays together unless it is long, since its questions share texts."""
+    chance = random.Random(seed)
+    names = augment.names_in(epochs[0])
+    builder = BatchBuilder(tokenize)
+    for run in (run for runs in epochs for run in chance.sample(runs, len(runs))):
+        for case in _cases(augment.varied(run, names, chance)):
+            builder.add(case)
+            if _suits_a_twin(case) and chance.random() < _TWIN_RATE:
+                assert isinstance(case, PublishCase)
+                if twin := augment.contradiction(case.text, chance):
+                    builder.add_twin(case.text, twin, chance)
+            if builder.tokens > 3 * tokens:
+                yield builder.batch
+                builder = BatchBuilder(tokenize)
+        if builder.tokens >= tokens:
+            yield builder.batch
+            builder = BatchBuilder(tokenize)
+    if builder.tokens:
+        yield builder.batch
+
+
+def _cases(run: Run) -> Iterable[Case]:
+    cases = [*publish_cases([run]), *deliver_cases([run]), *relate_cases([run], nearest=_EARLIER_NOTES)]
+    return sorted(cases, key=lambda case: case.message)
+
+
+def _suits_a_twin(case: Case) -> bool:
+    return isinstance(case, PublishCase) and bool(case.share) and len(case.text) < _TWIN_CHARS

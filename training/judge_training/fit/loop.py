@@ -1,0 +1,108 @@
+"""The training loop. It saves its state as it goes, and carries on from there after a kill."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+from judge_training.fit.examples import UNKNOWN, Batch
+from judge_training.fit.network import JudgeNetwork, Logits
+
+_SAVE_EVERY_SECONDS = 60
+_WARM_UP = 0.06
+_LAYER_DECAY = 0.9
+_SMOOTHING = 0.03
+# In the order of KINDS and RELATIONS. Rare labels count for more; calibration undoes the tilt.
+_KIND_WEIGHTS = (1.0, 2.0, 2.0, 2.0, 0.5)
+_RELATION_WEIGHTS = (1.5, 1.5, 1.0, 1.0)
+
+
+def fit(
+    network: JudgeNetwork,
+    batches: Sequence[Batch],
+    *,
+    encoder_rate: float,
+    head_rate: float,
+    seed: int,
+    checkpoint: Path,
+    on_step: Callable[[int, float], None],
+) -> None:
+    steps = len(batches)
+    trained = {name: weights for name, weights in network.named_parameters() if weights.requires_grad}
+    groups = [
+        {
+            "params": [weights],
+            "lr": head_rate if not name.startswith("encoder.") else encoder_rate * _damping(network, name),
+        }
+        for name, weights in trained.items()
+    ]
+    optimizer = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / (_WARM_UP * steps + 1), (steps - step) / ((1 - _WARM_UP) * steps + 1))
+    )
+    parts: dict[str, Any] = {"network": network, "optimizer": optimizer, "schedule": schedule}
+    if checkpoint.exists():
+        for name, state in torch.load(checkpoint, map_location="cpu", weights_only=True).items():
+            parts[name].load_state_dict(state)
+    network.train()
+    saved = time.monotonic()
+    for step in range(schedule.last_epoch, steps):
+        torch.manual_seed(seed * steps + step)  # A resumed run drops out the same units.
+        batch = batches[step]
+        loss = _loss(network(batch), batch)
+        torch.autograd.backward(loss)
+        torch.nn.utils.clip_grad_norm_(trained.values(), 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
+        if step + 1 == steps or time.monotonic() - saved > _SAVE_EVERY_SECONDS:
+            draft = checkpoint.with_suffix(".part")
+            torch.save({name: part.state_dict() for name, part in parts.items()}, draft)
+            draft.replace(checkpoint)
+            saved = time.monotonic()
+        on_step(step + 1, loss.item())
+    network.eval()
+
+
+def layer_of(name: str) -> int | None:
+    """The number of the encoder layer that a parameter belongs to."""
+    return next((int(part) for part in name.split(".") if part.isdigit()), None)
+
+
+def _damping(network: JudgeNetwork, name: str) -> float:
+    """Lower layers hold what pretraining taught, so they move less."""
+    return float(_LAYER_DECAY ** (network.encoder.config.num_hidden_layers - 1 - (layer_of(name) or 0)))
+
+
+def _loss(logits: Logits, batch: Batch) -> Tensor:
+    def column(rows: list[list[int]]) -> Tensor:
+        return torch.tensor([row[3] for row in rows], dtype=torch.long, device=logits.publish.device)
+
+    share = torch.tensor([row[2] for row in batch["publish"]], dtype=torch.long, device=logits.publish.device)
+    return (
+        _yes_or_no(logits.publish[:, 0], share)
+        + 0.7 * _choice(logits.publish[:, 1:], column(batch["publish"]), _KIND_WEIGHTS)
+        + _yes_or_no(logits.deliver[:, 0], column(batch["deliver"]))
+        + _choice(logits.relate, column(batch["relate"]), _RELATION_WEIGHTS)
+    )
+
+
+def _yes_or_no(logits: Tensor, labels: Tensor) -> Tensor:
+    known = labels != UNKNOWN
+    targets = labels[known] * (1 - _SMOOTHING) + _SMOOTHING / 2
+    return _mean(binary_cross_entropy_with_logits(logits[known], targets, reduction="none"))
+
+
+def _choice(logits: Tensor, labels: Tensor, weights: Sequence[float]) -> Tensor:
+    known = labels != UNKNOWN
+    weight = logits.new_tensor(weights)
+    return _mean(cross_entropy(logits[known], labels[known], weight, reduction="none", label_smoothing=_SMOOTHING))
+
+
+def _mean(losses: Tensor) -> Tensor:
+    """Damped, so that a batch with two labels for a question does not pull as hard as one with fifty."""
+    return losses.sum() / (len(losses) + 8)
