@@ -74,13 +74,17 @@ def make_job(seat: Seat, folders: Sequence[Path], *, is_judge: bool) -> Job:
         raise InvalidInput(f"{seat.name}: the prompt must be text of {MAX_PROMPT_BYTES:,} bytes at most")
     setup = _read(seat, seat.setup, folders) if seat.setup else b""
     env, home_files = _credentials(seat)
-    argv, settings = _invocation(seat, os.fsdecode(prompt), logged_in=bool(home_files))
+    if seat.driver == "gemini-cli" and (home_files or "GEMINI_API_KEY" in env):
+        # Left to guess, Gemini CLI picks a method that it then refuses whenever a base URL is set.
+        method = {"selectedType": "oauth-personal" if home_files else "gemini-api-key"}
+        home_files[".gemini/settings.json"] = json.dumps({"security": {"auth": method}}).encode()
+    argv, settings = _invocation(seat, os.fsdecode(prompt))
     own = {name: _expand(seat, value) for name, value in seat.env.items()}
     env = {name: value for name, value in (env | settings).items() if value} | own
     return Job(argv, env, home_files, prompt, setup)
 
 
-def _invocation(seat: Seat, prompt: str, *, logged_in: bool) -> tuple[list[str], dict[str, str]]:
+def _invocation(seat: Seat, prompt: str) -> tuple[list[str], dict[str, str]]:
     prompt = f"\n{prompt}" if prompt.startswith("-") else prompt  # Front matter would be read as an option.
     model = ["--model", seat.model] if seat.model else []
     match seat.driver:
@@ -96,7 +100,7 @@ def _invocation(seat: Seat, prompt: str, *, logged_in: bool) -> tuple[list[str],
             return [*argv, "--json", "--skip-git-repo-check", prompt], {}
         case "gemini-cli":
             # In a folder that it does not trust, Gemini CLI ignores -y.
-            settings = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GOOGLE_GENAI_USE_GCA": "true" if logged_in else ""}
+            settings = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
             return ["gemini", "-p", prompt, *model, "-y", "--output-format", "stream-json"], settings
         case _:
             return seat.command, {"HIVE_PANEL_MODEL": seat.model, "HIVE_PANEL_EFFORT": seat.effort}

@@ -55,8 +55,8 @@ class Launcher:
         brief = write_brief(self._run, classifier)
         # Asked for alone, the judge may read failed agents too. Its result is still not promoted.
         ready = not agents or not self._run.read().agents_obstacle
-        if self._config.judge in self._seats and ready and not self._should_stop():
-            self._in_parallel([self._config.judge], brief)
+        if (judge := self._config.judge) and judge in self._seats and ready and not self._should_stop():
+            self._in_parallel([judge], brief)
 
     def _should_stop(self) -> bool:
         return self._interrupted.is_set() or self._run.stop_path.exists()

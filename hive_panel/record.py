@@ -85,6 +85,8 @@ class RunRecord(BaseModel):
             return "the run has no judge, and only a judged result is promoted or harvested"
         if self.judge_is_stale:
             return "an agent was rerun, so the judge's result is stale: rerun the judge"
+        if self.judge.state == "pending":
+            return "the judge has not run: rerun the judge, or resume"
         if not self.judge.succeeded:
             return "the judge has not succeeded: see its log, then rerun the judge"
         return None if self.judge.changed else "the judge changed nothing: see its log, then rerun the judge"
