@@ -14,7 +14,7 @@ from hive_panel.matching import Topic, match
 from hive_panel.record import SeatRecord
 from hive_panel.status import describe
 from hive_panel.store import Run, write_atomically
-from hive_panel.suggestions import MAX_TOPICS, Suggestion, suggest
+from hive_panel.suggestions import Suggestion, suggest
 
 MAX_DIFF_CHARACTERS = 20_000
 
@@ -92,10 +92,8 @@ def _add_suggestions(brief: Brief, classifier: Classifier | None) -> None:
     if classifier is None:
         brief.suggestions_note = "No classifier was asked."
         return
-    if len(unmatched) > MAX_TOPICS:
-        brief.suggestions_note = f"Only the first {MAX_TOPICS} unmatched topics were compared."
     try:
-        brief.suggestions = list(suggest(classifier(), unmatched))
+        brief.suggestions, brief.suggestions_note = suggest(classifier(), unmatched)
     except HiveError as error:
         brief.suggestions_note = f"The classifier was not available: {error}"
 

@@ -179,7 +179,9 @@ def test_a_missing_classifier_costs_only_the_suggestions(repo):
     assert "no model" in panel.brief().suggestions_note
 
 
-def test_the_shipped_classifier_is_asked_by_default(repo):
+def test_the_brief_says_when_the_shipped_classifier_cannot_read_the_findings(repo):
+    title = "Запрос при входе в систему уязвим для внедрения кода"
     panel = Panel(repo.path)
-    assert panel.run(repo.configure(*UNMATCHED), base="main").promoted
-    assert panel.brief().suggestions_note is None
+    agents = reporting("a", found("A1", title=title)), reporting("b", found("B1", title=title))
+    assert panel.run(repo.configure(*agents), base="main").promoted
+    assert "unsure of 1 of the topics" in panel.brief().suggestions_note
