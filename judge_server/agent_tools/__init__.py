@@ -1,0 +1,1 @@
+"""Plugging into agent tools such as Claude Code and Codex."""
