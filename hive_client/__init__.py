@@ -6,6 +6,7 @@ from hive_client.agent import Agent
 from hive_client.backend import Backend
 from hive_client.board.history import History
 from hive_client.errors import (
+    Archived,
     BoardError,
     FocusWarning,
     Forbidden,
@@ -21,7 +22,8 @@ from hive_client.hive import Hive
 from hive_client.judges import HttpJudge
 from hive_client.local import LocalBackend
 from hive_client.questions import Judge
-from hive_client.records import Dispute, Envelope, Event, Item, Member, Note, Run, Spoke
+from hive_client.records import Dispute, Envelope, Event, Item, Member, Note, Run, RunSummary, Spoke
+from hive_client.remote import HubClient, RemoteHive, connect
 from hive_client.star.routing import Rule, RuleRouter
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ else:
 
 __all__ = [
     "Agent",
+    "Archived",
     "AsyncAgent",
     "AsyncHive",
     "Backend",
@@ -52,6 +55,7 @@ __all__ = [
     "Hive",
     "HiveError",
     "HttpJudge",
+    "HubClient",
     "InvalidInput",
     "Item",
     "Judge",
@@ -62,9 +66,12 @@ __all__ = [
     "NotFound",
     "Note",
     "OutOfSteps",
+    "RemoteHive",
     "Rule",
     "RuleRouter",
     "Run",
+    "RunSummary",
     "Spoke",
     "UnknownAgent",
+    "connect",
 ]

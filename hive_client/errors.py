@@ -33,6 +33,10 @@ class OutOfSteps(Forbidden):
     """The worker has used up the steps of its assignment."""
 
 
+class Archived(Forbidden):
+    """The run is archived on its hub, and can only be read."""
+
+
 class BoardError(HiveError):
     """The board cannot be read or written: it is closed, damaged, of a newer format, or the disk is full."""
 

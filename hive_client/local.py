@@ -16,13 +16,13 @@ from hive_client.board.fold_star import envelope_of
 from hive_client.board.live import Board
 from hive_client.board.state import State, Transaction
 from hive_client.board.store import Store
-from hive_client.errors import BoardError, InvalidInput, OutOfSteps
+from hive_client.errors import BoardError, InvalidInput, NotFound, OutOfSteps
 from hive_client.gates.worker import Gates
 from hive_client.inputs import checked_count, checked_message, checked_seconds, checked_text, shown
 from hive_client.judges import DEFAULT_TIMEOUT, DEFAULT_URL, HttpJudge
 from hive_client.questions import SAID, Judge
 from hive_client.records import Dispute, Envelope, Event, Item, Member, Note, Receives, Run, Spoke
-from hive_client.rules import inbox, members, relating
+from hive_client.rules import inbox, marking, members, relating
 from hive_client.star import bodies
 from hive_client.star import rules as star
 from hive_client.star.visibility import can_see, can_see_agent, can_see_event, view
@@ -148,12 +148,29 @@ class LocalBackend:
 
         return self._board.wait_for(visible, checked_seconds(wait, "`wait`"))
 
+    def last_seq(self) -> int:
+        with self._board.read() as state:
+            return state.seq
+
     def resolve(self, agent: str | None = None, *, keep: int) -> None:
         with self._board.write() as tx:
             relating.resolve(tx, agent, keep)
 
     def settle(self, timeout: float | None = None) -> bool:
         return self._gates.settle(math.inf if timeout is None else checked_seconds(timeout, "`timeout`"), retry=True)
+
+    def settling(self) -> Callable[[], bool]:
+        """For callers that must not block: a check of whether all that was said before this call has been judged."""
+        settled = self._gates.settling(retry=True)
+        return lambda: self._board.wait_for(settled, 0)
+
+    def mark(self, answer: int, index: int, label: marking.Label) -> int:
+        """Log what entry `index` of the answer in event `answer` should have been. See `History.marks`."""
+        checked_count(index, "`index`")
+        with self._board.write() as tx:
+            if checked_count(answer, "`answer`", least=1) > tx.state.seq:
+                raise NotFound(f"there is no event {answer}")
+            return marking.mark(tx, self._board.store.event(answer), index, label).seq
 
     def send(self, agent: str, to: str, body: Mapping[str, Any], *, key: str | None = None) -> Envelope:
         parsed = bodies.parse(body, bodies.BODIES)

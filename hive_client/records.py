@@ -28,6 +28,22 @@ class Run:
 
 
 @dataclass(frozen=True, kw_only=True)
+class RunSummary:
+    """A run, as a hub lists it."""
+
+    id: str
+    goal: str = ""
+    archived: bool = False
+    started: float = 0.0
+    updated: float = 0.0
+    messages: int = 0
+    notes: int = 0
+    alerts: int = 0
+    problem: str | None = None
+    """Why its board cannot be read."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Member:
     name: str
     focus: str

@@ -12,6 +12,7 @@ from judge_server.answer_log import AnswerLog
 from judge_server.bodies import LimitBodies
 from judge_server.errors import handle_errors
 from judge_server.home import Home
+from judge_server.hub import Hub, QueuedJudge, mount_hub
 from judge_server.routes import docs, judge, status
 from judge_server.service import JudgeService, ServedJudge
 from judge_server.web import STATIC_DIR
@@ -38,6 +39,7 @@ def guarded_app(access: Access) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.access = access
+    app.state.before_stop = []
     app.add_middleware(LimitBodies)
     app.add_middleware(RefuseForeigners, access)
     handle_errors(app)
@@ -53,10 +55,12 @@ def create_app(served: ServedJudge, home: Home, access: Access, *, workers: int 
     app.router.lifespan_context = _lifespan
     for router in ROUTERS:
         app.include_router(router)
+    mount_hub(app, Hub(home, QueuedJudge(app.state.service), registry=app.state.service.metrics.registry))
     return app
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     yield
+    app.state.hub.close()
     app.state.service.close()

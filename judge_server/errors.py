@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from hive_client.errors import HiveError, InvalidInput, JudgeError
+from hive_client.errors import Archived, BoardError, Forbidden, HiveError, InvalidInput, JudgeError, NotFound
 
 
 class Overloaded(JudgeError):
@@ -16,7 +16,16 @@ class Overloaded(JudgeError):
 
 
 # The nearest class in an error's ancestry gives its status.
-STATUS: dict[type[HiveError], int] = {Overloaded: 429, JudgeError: 503, InvalidInput: 422, HiveError: 400}
+STATUS: dict[type[HiveError], int] = {
+    Overloaded: 429,
+    JudgeError: 503,
+    BoardError: 503,
+    InvalidInput: 422,
+    NotFound: 404,
+    Archived: 409,
+    Forbidden: 403,
+    HiveError: 400,
+}
 
 
 class Problem(BaseModel):
@@ -37,7 +46,8 @@ def error_response(status: int, message: str, headers: Mapping[str, str] | None 
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(HiveError)
     async def on_purpose(request: Request, error: HiveError) -> Response:
-        return error_response(next(STATUS[cls] for cls in type(error).__mro__ if cls in STATUS), str(error))
+        status = next(STATUS[cls] for cls in type(error).__mro__ if cls in STATUS)
+        return error_response(status, str(error), {"Hive-Error": type(error).__name__})
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:

@@ -41,10 +41,10 @@ class JudgeService:
         self.judge = judge
         self.metrics.model.info({"name": judge.name})
 
-    def submit(self, question: Question, timeout: float) -> Future[Answer]:
+    def submit(self, question: Question, timeout: float, *, log: bool = True) -> Future[Answer]:
         """Queue a question, from any thread. Raises `Overloaded` if it would not be answered in `timeout` seconds."""
         try:
-            future = self._queue.submit(question.name, partial(self._answer, question, time.monotonic()), timeout)
+            future = self._queue.submit(question.name, partial(self._answer, question, time.monotonic(), log), timeout)
         except Overloaded:
             self.metrics.questions.labels(question.name, "refused").inc()
             raise
@@ -54,9 +54,10 @@ class JudgeService:
     def close(self) -> None:
         self._queue.close()
 
-    def _answer(self, question: Question, arrived: float) -> Answer:
+    def _answer(self, question: Question, arrived: float, log: bool) -> Answer:
         answer = question.put_to(self.judge)
-        self._record(question, answer)
+        if log:
+            self._record(question, answer)
         self.metrics.seconds.labels(question.name).observe(time.monotonic() - arrived)
         return answer
 

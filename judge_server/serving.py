@@ -75,4 +75,12 @@ def http_server(app: FastAPI) -> uvicorn.Server:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=5,
     )
-    return uvicorn.Server(config)
+    return _Server(config)
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # uvicorn waits for open requests before it tells the app, so long polls and streams are ended here.
+        for callback in getattr(self.config.app.state, "before_stop", ()):  # type: ignore[union-attr]
+            callback()
+        await super().shutdown(sockets)

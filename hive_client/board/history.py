@@ -12,6 +12,7 @@ from hive_client.board.fold import apply, quoted_notes
 from hive_client.board.state import State
 from hive_client.board.store import Store
 from hive_client.errors import BoardError, NotFound
+from hive_client.questions import Relation
 from hive_client.records import Dispute, Event, Item, Member, Note, Run, Spoke
 from hive_client.rules.inbox import item_of
 from hive_client.rules.relating import dispute_record
@@ -137,6 +138,12 @@ class History:
                 passage = messages[place[0]].passages[place[1]]
                 passage.note, passage.reason = data["note"], None
         return list(messages.values())
+
+    def marks(self) -> dict[tuple[int, int], bool | Relation]:
+        """Verdicts as a person corrected them, by the `seq` of the answer and the entry's index (0 for publish)."""
+        marked = (event.data for event in self.events if event.type == "marked")
+        latest = {(data["answer"], data["index"]): data["label"] for data in marked}
+        return {place: label for place, label in latest.items() if label is not None}
 
     def why(self, id: int) -> list[Event]:
         """All that happened to a message or note, or to the note in an item: answers, retirements and deliveries."""

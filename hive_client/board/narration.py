@@ -57,6 +57,9 @@ def describe(event: Event) -> str:
             return f"sent {data['body']['type']} to {data['to']}: {data['body']['text']}"
         case "peer_forbidden":
             return f"peer_forbidden, dropped on its way to {data['to']}: {data['body']['text']}"
+        case "marked":
+            label = "is withdrawn" if data["label"] is None else f"says {str(data['label']).lower()}"
+            return f"the mark on entry {data['index']} of {data['question']} #{data['answer']} {label}"
         case "write":
             return f"wrote {data['id']}"
     detail = data.get("text") or data.get("reason") or data.get("tool")

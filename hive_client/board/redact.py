@@ -17,7 +17,7 @@ from hive_client.text import MASK, mask, plain
 MIN_SECRET_CHARS = 4
 
 # The board's own words, which it needs to read the copy.
-_LABELS = frozenset({"type", "kind", "relation", "receives", "status", "verdict", "state", "question"})
+_LABELS = frozenset({"type", "kind", "relation", "receives", "status", "verdict", "state", "question", "label"})
 
 
 def redact(board: str | os.PathLike[str], copy: str | os.PathLike[str], secrets: Iterable[str] = ()) -> int:

@@ -108,6 +108,10 @@ class Store:
     def keys(self) -> dict[int, str]:
         return dict(self._execute("SELECT seq, key FROM events WHERE key IS NOT NULL"))
 
+    def tally(self) -> dict[str, int]:
+        """How many events there are of each type."""
+        return dict(self._execute("SELECT type, count(*) FROM events GROUP BY type"))
+
     def lease(self) -> tuple[str, float]:
         """Who last took the lease on the gates, and until when."""
         rows = self._execute("SELECT owner, until FROM leases ORDER BY seq DESC LIMIT 1")

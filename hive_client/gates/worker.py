@@ -44,6 +44,9 @@ class Gates:
                     self._running = True
 
     def settle(self, timeout: float, *, retry: bool) -> bool:
+        return self._board.wait_for(self.settling(retry=retry), timeout)
+
+    def settling(self, *, retry: bool) -> Callable[[State], bool]:
         """With `retry`, missed relation checks are tried now, without waiting out their pause."""
         if retry:
             self._asker.retry_at = 0.0
@@ -58,7 +61,7 @@ class Gates:
             waiting = state.jobs and state.jobs[0].id <= said_so_far
             return not waiting and self._next_timer(state) > time.time()
 
-        return self._board.wait_for(settled, timeout)
+        return settled
 
     def close(self) -> None:
         self._closed = True

@@ -6,6 +6,7 @@ import pytest
 
 from hive_client import Hive
 from tests.client.support import TagJudge
+from tests.hub.support import over_a_hub
 
 
 def local(tmp_path, goal, **options):
@@ -13,7 +14,7 @@ def local(tmp_path, goal, **options):
 
 
 # Each takes a fresh folder, a goal and the options of `Hive`, and gives a context manager that yields a `Hive`.
-BACKENDS = {"local": local}
+BACKENDS = {"local": local, "hub": over_a_hub}
 
 
 @pytest.fixture

@@ -1,0 +1,51 @@
+"""A real hub on a free loopback port, with any judge."""
+
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+import httpx
+from prometheus_client import CollectorRegistry
+
+from hive_client import connect
+from tests.conftest import _running
+
+
+@dataclass
+class Hosted:
+    url: str
+    hub: object
+    registry: CollectorRegistry
+
+    @property
+    def token(self):
+        return self.hub.tokens.owner
+
+    def connect(self, token=None, **options):
+        return connect(self.url, token or self.token, **options)
+
+    def http(self, token):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return httpx.Client(base_url=self.url, headers=headers, trust_env=False, timeout=30)
+
+    def metric(self, name):
+        return self.registry.get_sample_value(f"hive_judge_{name}")
+
+
+@contextmanager
+def hosting(folder, judge, timeout=10):
+    from judge_server.access import Access
+    from judge_server.app import guarded_app
+    from judge_server.home import Home
+    from judge_server.hub import Hub, mount_hub
+
+    app, registry = guarded_app(Access()), CollectorRegistry()
+    with closing(Hub(Home(folder), judge, timeout=timeout, registry=registry)) as hub:
+        mount_hub(app, hub)
+        with _running(app) as url:
+            yield Hosted(url, hub, registry)
+
+
+@contextmanager
+def over_a_hub(folder, goal, *, judge, timeout, **settings):
+    with hosting(folder, judge, timeout) as hosted, hosted.connect(goal=goal, **settings) as hive:
+        yield hive
