@@ -59,7 +59,7 @@ class JsonEndpoint:
         import httpx
 
         give_up, received = time.monotonic() + self._deadline.seconds, bytearray()
-        headers = {"Content-Type": "application/json"}
+        headers = {"Content-Type": "application/json", "X-Timeout": f"{self._deadline.seconds:g}"}
         try:
             # httpx's own encoder fails on a lone surrogate.
             with self._client.stream("POST", path, content=json.dumps(body), headers=headers) as response:
