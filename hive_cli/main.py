@@ -10,7 +10,8 @@ from typer.core import TyperCommand, TyperGroup
 
 # name: (the Typer app, as "module:attribute" under hive_cli; one line of help)
 COMMANDS = {
-    "serve": ("serve:app", "Serve the judge over HTTP."),
+    "serve": ("serve:app", "Serve the judge, the hub and its dashboard."),
+    "runs": ("runs:app", "List, archive and remove the runs on a hub."),
     "ask": ("ask:app", "Ask the judge one question."),
     "replay": ("replay:app", "Play recorded runs through the gates."),
     "compare": ("compare:app", "Compare the judge with simpler ways of sharing."),

@@ -1,13 +1,17 @@
 """`hive-judge serve`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
 
 import typer
 
 from hive_cli.judge_options import ModelOption
 from hive_cli.output import print_text
 from hive_client.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
 app = typer.Typer()
 
@@ -36,8 +40,11 @@ def serve(
     ] = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Questions answered at once.  [default: 2]")] = None,
     threads: Annotated[int | None, typer.Option(min=1, help="Threads for one question.")] = None,
+    panel: Annotated[
+        Path | None, typer.Option(metavar="REPO", help="Also show the panel runs of this git repository.")
+    ] = None,
 ) -> None:
-    """Serve the judge over HTTP.
+    """Serve the judge, the hub and its dashboard.
 
     \b
     Example:
@@ -53,10 +60,22 @@ def serve(
         access = serving.access_for(listener.getsockname()[0], folder, allow_host or (), host)
         judge = LocalJudge(model, bars=bars, threads=threads)
         web_app = create_app(judge, folder, access, workers=workers)
+        if panel:
+            _mount_panel(web_app, panel)
         print_text(f"Serving {judge.name} at {serving.url_of(listener)}, with its state in {folder.path}")
         if access.key is not None:
             print_text(f"Questions need the key in {serving.key_source(folder)}")
+        print_text(f"Dashboard: {serving.url_of(listener)}/?token={quote(web_app.state.hub.tokens.owner, safe='')}")
         serving.http_server(web_app).run([listener])
+
+
+def _mount_panel(web_app: "FastAPI", repo: Path) -> None:
+    from hive_panel import Panel
+    from hive_panel.page import panel_router
+    from judge_server.dashboard import require_owner
+
+    web_app.include_router(panel_router(Panel(repo), require_owner))
+    web_app.state.pages["/panel"] = "Panel"
 
 
 def _parse_bar(setting: str) -> tuple[str, float]:

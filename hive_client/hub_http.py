@@ -2,9 +2,9 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from hive_client import errors
 from hive_client.errors import BoardError, Forbidden, HiveError, InvalidInput
@@ -63,7 +63,7 @@ class HubHttp:
     def parse(self, response: "httpx.Response", shape: type[Record], field: str | None = None) -> Record:
         try:
             answer = response.json()
-            record: Record = _adapter(shape).validate_python(answer[field] if field else answer)
+            record: Record = _adapter(cast(Hashable, shape)).validate_python(answer[field] if field else answer)
         except (ValueError, LookupError, TypeError) as error:
             raise BoardError(f"{self._name} sent an answer that this release cannot read") from error
         return record

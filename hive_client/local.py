@@ -116,6 +116,11 @@ class LocalBackend:
         with self._board.write() as tx:
             inbox.ack(tx, agent, items)
 
+    def item(self, event: Event) -> Item:
+        """The item that an `item` event records."""
+        with self._board.read() as state:
+            return inbox.item_of(state, event)
+
     def agents(self, agent: str | None = None) -> list[Member]:
         with self._board.read() as state:
             _check_viewer(state, agent)

@@ -10,6 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from judge_server.access import Access, RefuseForeigners
 from judge_server.answer_log import AnswerLog
 from judge_server.bodies import LimitBodies
+from judge_server.dashboard import mount_dashboard
 from judge_server.errors import handle_errors
 from judge_server.home import Home
 from judge_server.hub import Hub, QueuedJudge, mount_hub
@@ -24,7 +25,8 @@ ROUTERS = [judge.router, status.router, docs.router]
 _DESCRIPTION = (
     "Three closed questions about what parallel agents say. `p`, `kinds` and `probabilities` are calibrated; "
     "`yes`, `kind` and `relation` are the verdicts at the model's bars. A server that is not on loopback needs "
-    f"`Authorization: Bearer KEY`. `{judge.TIMEOUT_HEADER}: SECONDS` tells it how long you will wait."
+    f"`Authorization: Bearer KEY`. `{judge.TIMEOUT_HEADER}: SECONDS` tells it how long you will wait. "
+    "The hub's routes, `/v1/me` and `/v1/runs`, always need `Authorization: Bearer TOKEN`."
 )
 
 
@@ -56,6 +58,7 @@ def create_app(served: ServedJudge, home: Home, access: Access, *, workers: int 
     for router in ROUTERS:
         app.include_router(router)
     mount_hub(app, Hub(home, QueuedJudge(app.state.service), registry=app.state.service.metrics.registry))
+    mount_dashboard(app)
     return app
 
 

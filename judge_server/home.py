@@ -9,6 +9,7 @@ from hive_client.errors import HiveError
 
 PRIVATE_FILE = 0o600
 PRIVATE_FOLDER = 0o700
+TOKEN_FILE = "token"
 
 
 def default_home() -> Path:

@@ -28,8 +28,8 @@ _NOTE = "The export pages by offset while rows are still being inserted, so it s
 class Question(BaseModel):
     name: ClassVar[str]
 
-    run: Text | StrictInt | None = Field(None, description="An id of the run, for the answer log.")
-    message: Text | StrictInt | None = Field(None, description="An id of the message, for the answer log.")
+    run: Text | StrictInt | None = Field(default=None, description="An id of the run, for the answer log.")
+    message: Text | StrictInt | None = Field(default=None, description="An id of the message, for the answer log.")
 
     @abstractmethod
     def put_to(self, judge: Judge) -> Answer: ...

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hive_client.errors import Forbidden, HiveError, InvalidInput
-from judge_server.home import Home
+from judge_server.home import TOKEN_FILE, Home
 from judge_server.hub.folders import RunFolder
-
-TOKEN_FILE = "token"
 
 
 @dataclass(frozen=True)

@@ -35,12 +35,14 @@ class Hosted:
 def hosting(folder, judge, timeout=10):
     from judge_server.access import Access
     from judge_server.app import guarded_app
+    from judge_server.dashboard import mount_dashboard
     from judge_server.home import Home
     from judge_server.hub import Hub, mount_hub
 
     app, registry = guarded_app(Access()), CollectorRegistry()
     with closing(Hub(Home(folder), judge, timeout=timeout, registry=registry)) as hub:
         mount_hub(app, hub)
+        mount_dashboard(app)
         with _running(app) as url:
             yield Hosted(url, hub, registry)
 
