@@ -4,6 +4,8 @@ import re
 import secrets
 import shutil
 from contextlib import closing
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from hive_client.board.store import Store
@@ -59,24 +61,30 @@ class RunFolder:
         shutil.rmtree(self._path.rename(self._path.with_name(_REMOVED + secrets.token_hex(6))))
 
     def summary(self) -> RunSummary:
-        """Read without loading the board."""
+        """Read without loading the board, and only once for as long as it stays closed and unchanged."""
         try:
-            with closing(Store(self.board, read_only=True)) as store:
-                if not (counts := store.tally()):
-                    raise BoardError("the board holds no run")
-                first, last = store.event(1), store.event(sum(counts.values()))
-        except HiveError as error:
+            stat, is_open = self.board.stat(), self.board.with_name("board.db-wal").exists()
+            read = _summary.__wrapped__ if is_open else _summary
+            return replace(read(self.board, stat.st_mtime_ns, stat.st_size), archived=self.archived)
+        except (HiveError, OSError) as error:
             return RunSummary(id=self.id, archived=self.archived, problem=str(error))
-        return RunSummary(
-            id=self.id,
-            goal=first.data["goal"],
-            archived=self.archived,
-            started=first.at,
-            updated=last.at,
-            messages=counts.get("said", 0),
-            notes=counts.get("note", 0),
-            alerts=counts.get("alert", 0),
-        )
+
+
+@lru_cache(maxsize=10_000)
+def _summary(board: Path, *_version: int) -> RunSummary:
+    with closing(Store(board, read_only=True)) as store:
+        if not (counts := store.tally()):
+            raise BoardError("the board holds no run")
+        first, last = store.event(1), store.event(sum(counts.values()))
+    return RunSummary(
+        id=board.parent.name,
+        goal=first.data["goal"],
+        started=first.at,
+        updated=last.at,
+        messages=counts.get("said", 0),
+        notes=counts.get("note", 0),
+        alerts=counts.get("alert", 0),
+    )
 
 
 def run_folders(root: Path) -> list[RunFolder]:

@@ -26,8 +26,8 @@ from judge_server.hub.tokens import Tokens
 JUDGE_SECONDS = 10.0
 """Longer than the library's deadline: the queue is shared by every run, and no agent is waiting on it."""
 IDLE_SECONDS = 300.0
-MAX_IDLE_BOARDS = 64
-"""Each holds three file descriptors."""
+MAX_OPEN_BOARDS = 200
+"""Each holds three file descriptors, and a process often has 1,024."""
 RECHECK_SECONDS = 15.0
 """A wait looks again this often, which keeps its board open and finds what other processes wrote."""
 
@@ -182,7 +182,7 @@ class Hub:
         for rank, slot in enumerate(sorted(self._open_slots(), key=lambda slot: -slot.last_used)):
             with slot.lock:
                 idle = time.monotonic() - slot.last_used
-                if not slot.users and (idle >= seconds or rank >= MAX_IDLE_BOARDS or slot.folder.archived):
+                if not slot.users and (idle >= seconds or rank >= MAX_OPEN_BOARDS):
                     slot.close()
 
     def close(self) -> None:
@@ -205,7 +205,7 @@ class Hub:
         slot.backend = LocalBackend(
             slot.folder.board, judge=self._judge, timeout=self._timeout, on_event=on_event, **settings
         )
-        if len(self._open_slots()) > MAX_IDLE_BOARDS:
+        if len(self._open_slots()) > MAX_OPEN_BOARDS:
             self._sweep_now.set()
         return slot.backend
 

@@ -1,5 +1,6 @@
 """A real hub on a free loopback port, with any judge."""
 
+import json
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
@@ -51,3 +52,19 @@ def hosting(folder, judge, timeout=10):
 def over_a_hub(folder, goal, *, judge, timeout, **settings):
     with hosting(folder, judge, timeout) as hosted, hosted.connect(goal=goal, **settings) as hive:
         yield hive
+
+
+def client_of(hosted, hive, agent):
+    """Plain HTTP to one run, with an agent's own token."""
+    http = hosted.http(hive.token(agent))
+    http.base_url = f"{hosted.url}/v1/runs/{hive.run.id}"
+    return http
+
+
+def streamed(response, last=None):
+    """The events of a stream, up to the one for which `last` holds or the end."""
+    for line in response.iter_lines():
+        if line.startswith("data: "):
+            yield (event := json.loads(line.removeprefix("data: ")))
+            if last and last(event):
+                return

@@ -46,7 +46,7 @@ const VERDICTS = {
         strong: relation !== "none",
         instead: relation === "none" ? others[0] : "none",
         others,
-        detail: spread(probabilities),
+        detail: `${relation === "none" && likeliest(probabilities)[0] !== "none" ? "below its bar: " : ""}${spread(probabilities)}`,
       };
     }),
 };

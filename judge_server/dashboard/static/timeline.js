@@ -60,6 +60,7 @@ function ticks({ run, view, steps, pitch, height, x }) {
   const every = Math.ceil(TICK_PIXELS / pitch);
   return steps
     .filter((step) => step.column % every === 0 && step.column - view.first < steps.length - every / 3)
+    .filter((step, index, all) => !index || clock(run.elapsed(step)) !== clock(run.elapsed(all[index - 1])))
     .map((step) => [
       svg("line", { class: "tick", x1: x(step.column), x2: x(step.column), y1: AXIS - 4, y2: height }),
       svg("text", { x: x(step.column), y: 15 }, clock(run.elapsed(step))),
@@ -122,7 +123,7 @@ function point({ view, pitch, x, y, classes }, step) {
   }
   const place = `translate(${x(step.column)} ${y(step.agent)}) scale(${Math.max(0.5, Math.min(1, pitch / 8))})`;
   const attributes = { ...does("select", (step.source ?? step).seq), class: `point ${step.type} ${classes(step)}`, transform: place };
-  return svg("g", attributes, svg("title", {}, clip(title, 300)), svg("circle", { class: "target", r: 11 }), shape);
+  return svg("g", attributes, svg("title", {}, clip(title, 300)), svg("rect", { class: "target", x: -11, y: -13, width: 22, height: 26, rx: 6 }), shape);
 }
 
 export function drawLegend() {
