@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-POOLED = "pooled"
+POOLED, RANDOM = "pooled", "random"
 _TITLE_WIDTH, _COLUMN_WIDTH, _PIPE_WIDTH = 38, 29, 160
 
 
@@ -33,6 +33,7 @@ def evaluate(
       hive-judge eval monday.jsonl tuesday.jsonl --model my-judge
     """
     from judge_training.runs import load_runs, run_files
+    from judge_training.runs.slots import random_share
     from judge_training.scoring import Answers, collect_answers, compute_figures
 
     files = {str(path): load_runs(path) for path in run_files(runs)}
@@ -41,17 +42,22 @@ def evaluate(
             name: collect_answers(asked, loaded, workers=WORKERS, on_progress=partial(report, name))
             for name, loaded in files.items()
         }
+        unbiased = random_share([run for loaded in files.values() for run in loaded])
+        drawn = collect_answers(asked, unbiased, workers=WORKERS, on_progress=partial(report, RANDOM))
     pooled = sum(answers.values(), Answers())
     if not pooled:
         raise InvalidInput("these runs have no labels to score against")
     by_file = {name: compute_figures(answered) for name, answered in answers.items()}
     overall = compute_figures(pooled) if len(files) > 1 else next(iter(by_file.values()))
+    sample = {RANDOM: compute_figures(drawn)} if drawn else {}
     if as_json:
-        print_json({"model": pooled.model, "files": by_file, POOLED: overall})
+        print_json({"model": pooled.model, "files": by_file, POOLED: overall} | sample)
         return
     print_text(f"{pooled.model} on {sum(map(len, files.values()))} runs. In brackets: 95% interval, resampling runs.")
+    if sample:
+        print_text(f"Some labels were picked for being hard. The column `{RANDOM}` leaves those out, and is unbiased.")
     columns = [*zip(short_names(list(files)), by_file.values(), strict=True)]
-    _print_figures(columns + [(POOLED, overall)] * (len(files) > 1))
+    _print_figures(columns + [(POOLED, overall)] * (len(files) > 1) + list(sample.items()))
 
 
 def _print_figures(columns: list[tuple[str, dict[str, "Figure"]]]) -> None:

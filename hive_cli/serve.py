@@ -53,16 +53,20 @@ def serve(
     from judge_server import LocalJudge, serving
     from judge_server.app import create_app
     from judge_server.home import Home
+    from judge_server.routes.model import model_router
+    from judge_server.switching import ModelSwitch
 
     bars = dict(map(_parse_bar, bar or ()))
     with serving.listen(host, port) as listener:
         folder = Home(home)
         access = serving.access_for(listener.getsockname()[0], folder, allow_host or (), host)
-        judge = LocalJudge(model, bars=bars, threads=threads)
-        web_app = create_app(judge, folder, access, workers=workers)
+        models = ModelSwitch(folder, lambda path: LocalJudge(path, bars=bars, threads=threads), model)
+        web_app = create_app(models.first(), folder, access, workers=workers)
+        web_app.include_router(model_router(models))
         if panel:
             _mount_panel(web_app, panel)
-        print_text(f"Serving {judge.name} at {serving.url_of(listener)}, with its state in {folder.path}")
+        name = web_app.state.service.judge.name  # no reference is kept, so that a replaced model is freed
+        print_text(f"Serving {name} at {serving.url_of(listener)}, with its state in {folder.path}")
         if access.key is not None:
             print_text(f"Questions need the key in {serving.key_source(folder)}")
         print_text(f"Dashboard: {serving.url_of(listener)}/?token={quote(web_app.state.hub.tokens.owner, safe='')}")

@@ -1,9 +1,11 @@
-"""Reading run files: JSON Lines, a JSON array, or shorthand."""
+"""Reading and writing run files: JSON Lines, a JSON array, or shorthand."""
 
 import codecs
 import json
 import logging
+import os
 import re
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -37,6 +39,28 @@ def run_files(paths: Paths) -> list[Path]:
             raise InvalidInput(f"{path}: this folder has no run files ({', '.join(_SUFFIXES)})")
         files += found
     return list({file.resolve(): file for file in files}.values())
+
+
+def run_line(run: Run, *, ascii_only: bool = False) -> bytes:
+    """A run as one line of JSON, with no line break."""
+    fields = {"format": run.format} | run.model_dump(exclude_unset=True)
+    # Half an emoji has no UTF-8 form, and becomes the JSON escape that it came as.
+    return json.dumps(fields, ensure_ascii=ascii_only).encode(errors="backslashreplace")
+
+
+def write_lines(path: Path, lines: Iterable[bytes]) -> None:
+    """Write runs, as `run_line` gives them, so that a kill leaves the old file or the new. `.json` gets an array."""
+    path = path.resolve()
+    is_array = path.suffix.lower() == ".json"
+    content = b"[\n" + b",\n".join(lines) + b"\n]\n" if is_array else b"".join(line + b"\n" for line in lines)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        draft = Path(folder) / path.name
+        with draft.open("wb") as file:
+            draft.chmod(path.stat().st_mode if path.exists() else 0o600)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
 
 
 def _files_under(folder: Path) -> list[Path]:

@@ -57,7 +57,7 @@ def publish_cases(runs: Iterable[Run]) -> list[PublishCase]:
             run=run.id,
             message=message.id,
             goal=run.goal,
-            focus=run.agents[message.agent],
+            focus=run.focus_of(message.agent, message),
             text=message.text,
             source=message.source,
             share=message.share,
@@ -70,14 +70,14 @@ def publish_cases(runs: Iterable[Run]) -> list[PublishCase]:
 
 
 def deliver_cases(runs: Iterable[Run]) -> list[DeliverCase]:
-    """One case per note, with all its siblings' focuses. A note of unknown kind is asked as a finding."""
+    """One case per note, with all its siblings' focuses."""
     return [case for run in runs for case in _deliver_cases(run) if _any_known(case.labels)]
 
 
 def relate_cases(runs: Iterable[Run], *, nearest: int | None = NEAREST) -> list[RelateCase]:
     """One case per note, against the earlier notes that share most words with it, nearest first.
 
-    `nearest=None` takes every earlier note.
+    `nearest=None` takes every earlier note. A pair that was put to a labeller is taken however far it is.
     """
     return [case for run in runs for case in _relate_cases(run, nearest) if _any_known(case.labels)]
 
@@ -95,21 +95,23 @@ def _deliver_cases(run: Run) -> Iterator[DeliverCase]:
                 run=run.id,
                 message=note.id,
                 note=note.text,
-                kind=note.kind or "finding",
+                kind=note.note_kind,
                 receivers=receivers,
-                focuses=tuple(run.agents[name] for name in receivers),
+                focuses=tuple(run.focus_of(name, note) for name in receivers),
                 labels=tuple(None if name == LEAD else note.deliver.get(name) for name in receivers),
             )
 
 
 def _relate_cases(run: Run, nearest: int | None) -> Iterator[RelateCase]:
     named = {earlier for message in run.messages for earlier in message.relate or ()}
-    notes = [message for message in run.messages if message.is_note or message.id in named]
+    notes = [message for message in run.messages if message.is_note or message.relate or message.id in named]
     vocabulary: dict[int, frozenset[str]] = {}
     for index, later in enumerate(notes):
         # The board's own ranking; then, newest first, the notes that share no word.
         ranked = dict.fromkeys([*overlap.nearest(later.text, vocabulary, index), *reversed(vocabulary)])
-        yield _relate_case(run, later, [notes[other] for other in list(ranked)[:nearest]])
+        earlier = [notes[other] for other in ranked]
+        asked = [note for note in earlier if f"relate:{note.id}" in later.origins] if later.origins else []
+        yield _relate_case(run, later, list({note.id: note for note in [*earlier[:nearest], *asked]}.values()))
         vocabulary[index] = words(later.text)
 
 

@@ -1,28 +1,47 @@
 """A run and its messages, as docs/runs.md describes them. A label of None is unknown."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from hive_client.questions import SAID, Kind, Relation
+from hive_client.questions import KINDS, SAID, Kind, Relation
 
 FORMAT = 1
 
+Label = bool | Kind | Relation
 
-def _spelt_plainly(label: object) -> object:
+
+def spelt_plainly(label: object) -> object:
     """`Dead End` and `dead-end` are `dead_end`; an empty cell is unknown."""
     if isinstance(label, str):
         return re.sub(r"[\s-]+", "_", label.strip().lower()) or None
     return label
 
 
-_Plain = BeforeValidator(_spelt_plainly)
+_Plain = BeforeValidator(spelt_plainly)
 
 
 class _Record(BaseModel):
     # Fields that this release does not know are kept, so that saving a run again loses nothing.
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
+
+
+class Guess(_Record):
+    """What a judge answered. It is never a label."""
+
+    verdict: Annotated[Label, _Plain]
+    p: float = Field(ge=0, le=1)
+    """The probability that the judge gave to this verdict."""
+    model: str = ""
+
+
+class Origin(_Record):
+    """Where one label came from."""
+
+    by: str
+    random: bool = False
+    """The question was drawn by lot, not picked for what it would teach."""
 
 
 class Message(_Record):
@@ -36,6 +55,12 @@ class Message(_Record):
     """By receiver. One that is not listed is unknown."""
     relate: dict[int, Annotated[Relation | None, _Plain]] | None = None
     """By the id of an earlier note. One that is not listed is `none`."""
+    focuses: dict[str, str] | None = None
+    """Those focuses that, when this was judged, were not the ones in the run's `agents`."""
+    guesses: dict[str, Guess] | None = None
+    """By question: `share`, `kind`, `deliver:RECEIVER` or `relate:ID`."""
+    origins: dict[str, Origin] | None = None
+    """By question, as `guesses`. One with no label was looked at, and could not be told."""
 
     @field_validator("source", mode="before")
     @classmethod
@@ -46,6 +71,13 @@ class Message(_Record):
     def is_note(self) -> bool:
         """Labelled as shared or, where that is unknown, carrying labels that only a note has."""
         return bool(self.deliver or self.relate) if self.share is None else self.share
+
+    @property
+    def note_kind(self) -> Kind:
+        """The kind that goes with it into a deliver question: as labelled, else as judged, else a finding."""
+        guess = (self.guesses or {}).get("kind")
+        judged = next((kind for kind in KINDS if guess and guess.verdict == kind != "other"), None)
+        return self.kind or judged or "finding"
 
     def relation_to(self, earlier: "Message") -> Relation | None:
         if self.relate is None:
@@ -63,6 +95,11 @@ class Run(_Record):
     agents: dict[str, str]
     """Each agent's focus, by name."""
     messages: list[Message]
+    question: Literal["publish", "deliver", "relate"] | None = None
+    """Set if this is no real run, but a single question about its last message."""
+
+    def focus_of(self, agent: str, message: Message) -> str:
+        return (message.focuses or {}).get(agent, self.agents[agent])
 
     @field_validator("format")
     @classmethod

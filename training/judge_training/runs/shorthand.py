@@ -8,15 +8,20 @@ from judge_training.runs.records import Message, Run
 
 _RELATIONS: dict[str, Relation | None] = {"S": "supersedes", "C": "contradicts", "P": "supports", "U": None}
 _DELIVER = {">": True, "?": None}
+_PUBLISH_ONLY = "labels: share, kind"
+"""A file with this line says nothing about deliver or relate."""
 _SHARE = {"+": True, "~": None}
 
 
 def parse_shorthand(text: str, path: Path) -> list[Run]:
     runs: list[Run] = []
+    publish_only = False
     for number, raw in enumerate(text.split("\n"), 1):
         line = raw.removesuffix("\r")
         try:
-            if line.startswith("== "):
+            if line == _PUBLISH_ONLY:
+                publish_only = True
+            elif line.startswith("== "):
                 runs.append(Run(id=line[3:].strip(), goal="", labelled_by="model", agents={}, messages=[]))
             elif line.strip():
                 if not runs:
@@ -24,6 +29,9 @@ def parse_shorthand(text: str, path: Path) -> list[Run]:
                 _add_line(runs[-1], line.replace("\\n", "\n"))
         except ValueError as error:
             raise InvalidInput(f"{path}:{number}: {error}") from error
+    if publish_only:
+        for message in (message for run in runs for message in run.messages):
+            message.deliver = message.relate = None
     return runs
 
 

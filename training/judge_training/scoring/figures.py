@@ -37,6 +37,11 @@ def resampled_figures(answers: Answers, *, resamples: int = RESAMPLES) -> dict[s
     return _resample(measures(answers), resamples)
 
 
+def interval_of(samples: Array) -> tuple[float, float] | None:
+    defined = samples[np.isfinite(samples)]
+    return (float(np.quantile(defined, 0.025)), float(np.quantile(defined, 0.975))) if len(defined) else None
+
+
 def _resample(measured: Sequence[Measure], resamples: int) -> dict[str, Array]:
     run_ids = np.array(sorted({run for measure in measured for run in measure.runs}), dtype=object)
     samples = {measure.name: np.full(resamples, np.nan) for measure in measured}
@@ -54,7 +59,5 @@ def _resample(measured: Sequence[Measure], resamples: int) -> dict[str, Array]:
 
 def _figure(measure: Measure, samples: Array) -> Figure:
     value = float(measure.under(np.ones((1, len(measure.runs))))[0])
-    defined = samples[np.isfinite(samples)]
-    interval = (float(np.quantile(defined, 0.025)), float(np.quantile(defined, 0.975))) if len(defined) else None
     hits, count = measure.tally()
-    return Figure(measure.title, None if np.isnan(value) else value, interval, count, hits)
+    return Figure(measure.title, None if np.isnan(value) else value, interval_of(samples), count, hits)

@@ -1,0 +1,1 @@
+"""Labelling runs: on a page, in a spreadsheet, or by a language model."""

@@ -1,0 +1,69 @@
+"""A board as a run. Each passage that the gates judged is one message."""
+
+from bisect import bisect
+from collections.abc import Iterator
+from pathlib import Path
+
+from hive_client.board.history import History, JudgedPassage
+from hive_client.records import Event
+from judge_training.runs.logs.reading import record_answer
+from judge_training.runs.records import Message, Origin, Run
+from judge_training.runs.slots import PERSON, Slot
+
+
+def read_run(path: Path) -> Run:
+    """The only labels are the answers that a person marked as wrong."""
+    history = History.open(path)
+    focuses, marks = _Focuses(history), history.marks()
+    run = Run(id=history.run.id, goal=history.run.goal, agents=focuses.first, messages=[])
+    notes: dict[int, Message] = {}
+    answers: list[tuple[Message, Event]] = []
+    for spoken in history.messages():
+        for passage in spoken.passages or [JudgedPassage(spoken.text, None, None, [])] * bool(spoken.text):
+            message = Message(id=len(run.messages) + 1, agent=spoken.agent, source=spoken.source, text=passage.text)
+            run.messages.append(message)
+            _note_focus(run, message, spoken.agent, spoken.focus)
+            answers += ((message, event) for event in passage.answers)
+            if passage.note:
+                notes[passage.note] = message
+    for message, event in answers:
+        for index, slot in _slots(run, message, event, notes):
+            mark = marks.get((event.seq, index)) if slot.question != "kind" else None
+            # A note is put to the deliver gate again when an agent joins or changes focus.
+            if slot.guess and mark is None:
+                continue
+            record_answer(slot, event.data, index)
+            if slot.question == "deliver":
+                _note_focus(run, message, slot.receiver, focuses.at(slot.receiver, event.seq))
+            if mark is not None:
+                slot.set_label(mark, Origin(by=PERSON))
+    return run
+
+
+def _slots(run: Run, message: Message, event: Event, notes: dict[int, Message]) -> Iterator[tuple[int, Slot]]:
+    if event.type == "publish":
+        yield 0, Slot(run, message, "share")
+        yield 0, Slot(run, message, "kind")
+    for index, answer in enumerate(event.data.get("answers", ())):
+        if event.type == "deliver":
+            yield index, Slot(run, message, "deliver", answer["agent"])
+        elif (earlier := notes.get(answer["note"])) and earlier.id < message.id:
+            yield index, Slot(run, message, "relate", earlier=earlier)
+
+
+def _note_focus(run: Run, message: Message, agent: str, focus: str) -> None:
+    if focus != run.focus_of(agent, message):
+        message.focuses = {**(message.focuses or {}), agent: focus}
+
+
+class _Focuses:
+    def __init__(self, history: History) -> None:
+        self._joins: dict[str, list[Event]] = {}
+        for event in history.events:
+            if event.type == "joined":
+                self._joins.setdefault(event.agent or "", []).append(event)
+        self.first: dict[str, str] = {name: joins[0].data["focus"] for name, joins in self._joins.items()}
+
+    def at(self, agent: str, seq: int) -> str:
+        joins = self._joins[agent]
+        return str(joins[bisect(joins, seq, key=lambda event: event.seq) - 1].data["focus"])

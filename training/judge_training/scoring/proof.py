@@ -1,0 +1,97 @@
+"""An old judge against a new one, on the same runs: what changed, how surely, and whether to switch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
+
+import numpy as np
+
+from hive_client.questions import Judge
+from judge_training.runs import Run
+from judge_training.scoring.answers import Answers, collect_answers
+from judge_training.scoring.figures import compute_figures, interval_of, resampled_figures
+
+HEADLINES = {"share": "share_f1", "kind": "kind_macro_f1", "deliver": "deliver_f1", "relate": "relate_macro_f1"}
+"""The figure that stands for each question."""
+GUARDED = (*HEADLINES.values(), "retirements_right_across")
+TOLERANCE = 0.02
+"""A fall of no more than this is not held against a model."""
+
+
+@dataclass(frozen=True)
+class Change:
+    title: str
+    old: float | None
+    new: float | None
+    gain: float | None
+    interval: tuple[float, float] | None
+    """Of the gain, at 95%. Both judges are scored on each resampling of the runs."""
+    count: int
+
+    @property
+    def is_clear_fall(self) -> bool:
+        return self.gain is not None and self.gain < -TOLERANCE and self.interval is not None and self.interval[1] < 0
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Both judges on one set of runs."""
+
+    name: str
+    runs: int
+    old: Answers
+    new: Answers
+    changes: dict[str, Change]
+
+    @property
+    def mean_gain(self) -> float | None:
+        gains = [gain for name in HEADLINES.values() if (gain := self.changes[name].gain) is not None]
+        return fmean(gains) if gains else None
+
+
+@dataclass(frozen=True)
+class Proof:
+    old: str
+    new: str
+    trials: list[Trial]
+    objections: list[str]
+    """Why the new judge is not recommended."""
+
+    @property
+    def recommended(self) -> bool:
+        return not self.objections
+
+
+def run_trial(
+    name: str, old: Judge, new: Judge, runs: Sequence[Run], on_progress: Callable[[str, int, int], None]
+) -> Trial:
+    before, after = (
+        collect_answers(judge, runs, on_progress=partial(on_progress, f"{which} judge on {name}"))
+        for which, judge in (("old", old), ("new", new))
+    )
+    olds, news = compute_figures(before, resamples=0), compute_figures(after, resamples=0)
+    old_samples, new_samples = resampled_figures(before), resampled_figures(after)
+    changes = {}
+    for key, figure in news.items():
+        was = olds[key].value
+        gain = None if was is None or figure.value is None else figure.value - was
+        interval = interval_of(np.subtract(new_samples[key], old_samples[key]))
+        changes[key] = Change(figure.title, was, figure.value, gain, interval, figure.count)
+    return Trial(name, len(runs), before, after, changes)
+
+
+def objections(own: Trial | None, others: Sequence[Trial]) -> list[str]:
+    """A new judge must gain on the user's `own` held-out runs, and must not clearly lose there or on the `others`."""
+    found = []
+    if own is None or own.mean_gain is None:
+        found.append("none of your runs could be held out to score it, so nothing shows that it is better")
+    elif own.mean_gain <= 0:
+        found.append(f"it is no better on {own.name}: the mean gain over the questions is {own.mean_gain:+.3f}")
+    for trial in others:
+        if trial.mean_gain is not None and trial.mean_gain < -TOLERANCE:
+            found.append(f"it is worse on {trial.name}: the mean gain over the questions is {trial.mean_gain:+.3f}")
+    for trial in [own, *others] if own else others:
+        falls = (change for name in GUARDED if (change := trial.changes[name]).is_clear_fall)
+        found += (f"on {trial.name}, {fall.title} fell from {fall.old:.3f} to {fall.new:.3f}" for fall in falls)
+    return found
