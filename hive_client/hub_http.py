@@ -39,10 +39,10 @@ class HubHttp:
         """A hub that has answered before may be restarting, so it is tried again until the timeout."""
         import httpx
 
-        if self._client.is_closed:
-            raise BoardError(f"the connection to {self._name} is closed")
         request, give_up, pause = self._request(method, path, body, query), None, 0.05
         while True:
+            if self._client.is_closed:
+                raise BoardError(f"the connection to {self._name} is closed")
             try:
                 response = self._client.send(request)
                 break
@@ -50,7 +50,7 @@ class HubHttp:
                 give_up = give_up or time.monotonic() + self._timeout
                 safe = repeatable or isinstance(error, httpx.ConnectError)
                 slow = isinstance(error, httpx.TimeoutException)
-                if slow or not safe or not self._reached or self._client.is_closed or time.monotonic() > give_up:
+                if slow or not safe or not self._reached or time.monotonic() > give_up:
                     problem = f"no answer from {self._name} ({loggable(error)}); is `hive-judge serve` running?"
                     raise BoardError(problem) from error
                 time.sleep(pause)

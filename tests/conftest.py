@@ -16,6 +16,7 @@ def _own_home(tmp_path_factory, monkeypatch):
     """No test reads or writes the state of whoever runs it."""
     monkeypatch.setenv("HIVE_JUDGE_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.delenv("HIVE_JUDGE_KEY", raising=False)
+    monkeypatch.delenv("HIVE_JUDGE_TOKEN", raising=False)
 
 
 @pytest.fixture(scope="session")

@@ -34,6 +34,7 @@ def http_client(url: str, key: str | None, timeout: float) -> "httpx.Client":
             base_url=base,
             headers={"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {key}"} if key else {}),
             timeout=timeout,
+            limits=httpx.Limits(max_keepalive_connections=20),  # no cap on open ones: long polls must not block a say
             trust_env=not _is_loopback(base.host),
             verify=base.scheme == "https",  # loading certificates is slow, and redirects are not followed
         )

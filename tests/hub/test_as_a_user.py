@@ -74,3 +74,10 @@ def test_a_shell_script_with_only_curl_takes_part_beside_python_agents(hosted, h
     [item] = [item for event, item in hive.history().items() if event.agent == "shell"]
     assert (script.returncode, printed) == (0, f"{item}\n")
     assert hive.agent("shell").inbox() == bystander.inbox() == []
+
+
+def test_the_python_example_in_the_manual_runs(hosted):
+    [example] = re.findall(r"```python\n(.*?)```", (EXAMPLES.parent / "docs/hub.md").read_text("utf-8"), re.DOTALL)
+    default_home().joinpath("token").write_text(f"{hosted.token}\n")
+    exec(example.replace("http://127.0.0.1:8700", hosted.url).replace("~/.hive-judge", str(default_home())), {})
+    assert [run.messages for run in hosted.hub.runs() if "test_sync" in run.goal] == [1]

@@ -1,5 +1,6 @@
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx
@@ -59,6 +60,15 @@ def test_long_polls_and_streams_hold_no_thread_and_end_when_the_caller_hangs_up(
         a.say("! fact @b")
         assert all(caller.recv(15) == b"HTTP/1.1 200 OK" for caller in callers)
     wait_until(lambda: watchers(hosted, hive) == 0)
+
+
+def test_one_connection_can_speak_while_many_of_its_threads_wait(hosted, hive):
+    [a] = team(hive, "a")
+    with ThreadPoolExecutor(110) as pool:
+        waits = [pool.submit(hive.events, 2, limit=1, wait=60) for _ in range(110)]
+        wait_until(lambda: watchers(hosted, hive) == 110)
+        said = a.say("hello")
+    assert {wait.result()[0].seq for wait in waits} == {said}
 
 
 def test_a_stream_follows_the_run_and_resumes_after_the_last_event_id(hosted, hive):

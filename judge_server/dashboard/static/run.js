@@ -9,7 +9,7 @@ import { countUntil, Run } from "./model.js";
 import { drawBanners, drawFigures } from "./summary.js";
 import { drawLegend, drawTimeline } from "./timeline.js";
 
-const ZOOM = { least: 15, usual: 120, most: 1920 };
+const ZOOM = { least: 15, usual: Math.max(30, Math.round(innerWidth / 11)), most: 1920 };
 
 const run = new Run();
 const view = {
@@ -51,7 +51,11 @@ const save = async (route, body) => update({ problem: await post(`${location.pat
 const list = (changes) => update({ ...changes, rows: PAGE_ROWS });
 
 const actions = {
-  select: (seq) => update({ selected: seq, reveal: run.at(seq).column ?? null }),
+  select(seq) {
+    const { column = null, passages } = run.at(seq);
+    // Choosing something from the slider's future moves the slider there.
+    update({ selected: seq, reveal: column, seq: seq > view.seq ? (passages?.at(-1)?.seq ?? seq) : view.seq });
+  },
   tab: (tab) => list({ tab }),
   status: (status) => list({ status }),
   agent: (agent) => list({ agent, tab: "knowledge" }),
