@@ -120,3 +120,10 @@ def test_a_missing_file_or_an_empty_folder_is_named(tmp_path):
 def test_any_text_survives_loading(load, text):
     saved = json.dumps(run(text=text))
     assert load(saved)[0].messages[0].text == json.loads(saved)["messages"][0]["text"]
+
+
+def test_a_mistyped_last_line_is_a_fault_and_not_a_torn_one(tmp_path):
+    line = '{"id": "a", "goal": "g", "agents": {}, "messages": []}'
+    (tmp_path / "runs.jsonl").write_text(f"{line}\n{line[:-1]},}}\n")
+    with pytest.raises(InvalidInput, match=r"runs\.jsonl:2: this is not valid JSON"):
+        load_runs(tmp_path / "runs.jsonl")

@@ -102,12 +102,19 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[int, object]]:
         try:
             value, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
-            if position and not in_array and text.find("\n", start) < 0:
+            if position and not in_array and text.find("\n", start) < 0 and _is_cut_short(error):
                 logger.warning("%s:%d: the last line is torn, and was left out", path, line)
                 return
             raise InvalidInput(f"{path}:{line}: this is not valid JSON ({error})") from error
         position = end
         yield line, value
+
+
+def _is_cut_short(error: Exception) -> bool:
+    """A line that goes on to its closing brace is mistyped, not torn, and must not be dropped."""
+    return isinstance(error, json.JSONDecodeError) and (
+        error.msg.startswith("Unterminated string") or "}" not in error.doc[error.pos :]
+    )
 
 
 def _validated(value: object, place: str) -> Run:
