@@ -60,7 +60,8 @@ def measure(runs: list[Run], left_out: list[Run], folder: Path, seed: int) -> di
     if os.waitstatus_to_exitcode(status) not in (0, NOT_RECOMMENDED):
         sys.exit("training failed")
     proof = json.loads(printed)
-    trial = run_trial("left out", LocalJudge(), LocalJudge(folder / "model"), left_out, lambda *_: None)
+    old, new = LocalJudge(threads=1), LocalJudge(folder / "model", threads=1)
+    trial = run_trial("left out", old, new, left_out, lambda *_: None)
     return {
         "labels": len(labelled_slots(runs)),
         "seconds": round(seconds),

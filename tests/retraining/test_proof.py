@@ -38,14 +38,15 @@ def test_intervals_are_paired(trials):
 
 
 def test_only_a_gain_with_no_loss_elsewhere_is_recommended(trials):
-    assert objections(trials["better"], [trials["same"]]) == []
-    assert "no better" in objections(trials["same"], [trials["better"]])[0]
-    assert "nothing shows" in objections(None, [trials["better"]])[0]
-    assert "on worse, share: F1 at the bar fell from 1.000 to 0.000" in objections(trials["better"], [trials["worse"]])
+    assert objections(trials["better"], trials["same"]) == []
+    assert "no better" in objections(trials["same"], trials["better"])[0]
+    assert "nothing shows" in objections(None, trials["better"])[0]
+    assert "on worse, share: F1 at the bar fell from 1.000 to 0.000" in objections(trials["better"], trials["worse"])
+    assert len(objections(trials["better"], None, trials["worse"])) == 1
 
 
 def test_the_report_stands_alone_and_keeps_text_as_text(trials):
-    html = render_report(Proof("old", "new", [trials["worse"]], objections(trials["worse"], [])), ["<b>thin</b>"])
+    html = render_report(Proof("old", "new", [trials["worse"]], objections(trials["worse"], None)), ["<b>thin</b>"])
     assert "Not recommended" in html
     assert "&lt;script&gt;alert(1)" in html
     assert not any(markup in html for markup in ("<script", "<b>thin", 'rel="stylesheet"', "src="))

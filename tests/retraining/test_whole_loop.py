@@ -1,6 +1,8 @@
 import csv
 import json
+from unittest.mock import Mock
 
+import pytest
 from typer.testing import CliRunner
 
 from hive_cli.main import app
@@ -11,6 +13,7 @@ from tests.cli.test_serve import serving
 from tests.retraining.test_switching import health
 
 
+@pytest.mark.timeout(900)  # it trains and exports a real model
 def test_from_boards_to_a_switched_server(shipped_judge, hive_judge, tmp_path, monkeypatch):
     for name in ("cache", "queue", "index"):
         with Hive(f"Fix the {name}", judge=shipped_judge, board=tmp_path / "boards" / f"{name}.db", timeout=60) as hive:
@@ -29,13 +32,20 @@ def test_from_boards_to_a_switched_server(shipped_judge, hive_judge, tmp_path, m
 
     small = corpus.Splits(*(part[:2] for part in corpus.load_corpus()))
     monkeypatch.setattr(corpus, "load_corpus", lambda: small)
-    done = CliRunner().invoke(app, ["train", str(runs), "--out", str(out), "--epochs", "1", "--json"])
+    train = ["train", str(runs), "--out", str(out), "--epochs", "1", "--json"]
+    with monkeypatch.context() as patch:
+        patch.setattr("judge_training.retraining.retrain.prove", Mock(side_effect=KeyboardInterrupt))
+        interrupted = CliRunner().invoke(app, train)
+    assert (interrupted.exit_code, out.exists()) == (130, False), interrupted.exception
+    monkeypatch.setattr("judge_training.fit.pipeline.make_model", Mock(side_effect=AssertionError("trained twice")))
+    done = CliRunner().invoke(app, train)
     assert done.exit_code in (0, 3), done.exception
     proof = json.loads(done.stdout)
     assert done.exit_code == (0 if proof["recommended"] else 3)
     assert proof["trials"]["your held-out runs"]["share_f1"]["count"] == 1
     assert proof["new"] in (out / "report.html").read_text(encoding="utf-8")
     assert not list(tmp_path.glob(".*"))
+    assert "never written over" in str(CliRunner().invoke(app, train).exception)
 
     with serving() as url:
         hive_judge("model", "use", out, "--judge", url)

@@ -42,7 +42,7 @@ def retrain(
     out = out.resolve()
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InvalidInput(f"{out} is not empty, and a model is never written over; choose another --out")
-    old = LocalJudge(base if is_judge(base) else None)
+    old = folder.ModelFolder.open(Path(base) if base and is_judge(base) else hive_model.FOLDER)
     from judge_training.fit.pipeline import Recipe, make_model  # loads torch
 
     recipe = Recipe(
@@ -53,14 +53,14 @@ def retrain(
         head_rate=_HEAD_RATE if is_judge(base) else _NEW_HEAD_RATE,
         seed=seed,
     )
-    digest = hashlib.sha256(ascii((recipe, old.name, plan.epochs, plan.calibration)).encode()).hexdigest()
+    digest = hashlib.sha256(ascii((recipe, old.header.name, plan.epochs, plan.calibration)).encode()).hexdigest()
     draft = out.with_name(f".{out.name}.{digest[:12]}")
     if not (draft / _WARNINGS).exists():
         draft.mkdir(0o700, parents=True, exist_ok=True)
         found = make_model(plan.epochs, plan.calibration, recipe, draft, on_progress)
         (draft / _WARNINGS).write_text(json.dumps(found), encoding="utf-8")
     warnings = [*plan.warnings, *json.loads((draft / _WARNINGS).read_bytes())]
-    proof = prove(old, LocalJudge(draft), plan, on_progress)
+    proof = prove(LocalJudge(old.path, threads=1), LocalJudge(draft, threads=1), plan, on_progress)
     (draft / REPORT).write_text(render_report(proof, warnings), encoding="utf-8", errors="replace")
     if out.exists():
         out.rmdir()
@@ -76,6 +76,5 @@ def prove(old: LocalJudge, new: LocalJudge, plan: Plan, on_progress: OnProgress)
         "the corpus's test runs": plan.corpus_test,
     }
     own, drawn, corpus = (run_trial(name, old, new, runs, on_progress) if runs else None for name, runs in sets.items())
-    # The random share is part of the held-out runs, and mostly too small to object on its mean.
-    found = objections(own, [corpus] if corpus else [])
-    return Proof(old.name, new.name, [trial for trial in (own, drawn, corpus) if trial], found)
+    trials = [trial for trial in (own, drawn, corpus) if trial]
+    return Proof(old.name, new.name, trials, objections(own, corpus, drawn))

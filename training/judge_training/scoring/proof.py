@@ -11,6 +11,7 @@ from hive_client.questions import Judge
 from judge_training.runs import Run
 from judge_training.scoring.answers import Answers, collect_answers
 from judge_training.scoring.figures import compute_figures, interval_of, resampled_figures
+from judge_training.scoring.threads import WORKERS
 
 HEADLINES = {"share": "share_f1", "kind": "kind_macro_f1", "deliver": "deliver_f1", "relate": "relate_macro_f1"}
 """The figure that stands for each question."""
@@ -67,7 +68,7 @@ def run_trial(
     name: str, old: Judge, new: Judge, runs: Sequence[Run], on_progress: Callable[[str, int, int], None]
 ) -> Trial:
     before, after = (
-        collect_answers(judge, runs, on_progress=partial(on_progress, f"{which} judge on {name}"))
+        collect_answers(judge, runs, workers=WORKERS, on_progress=partial(on_progress, f"{which} judge on {name}"))
         for which, judge in (("old", old), ("new", new))
     )
     olds, news = compute_figures(before, resamples=0), compute_figures(after, resamples=0)
@@ -81,17 +82,19 @@ def run_trial(
     return Trial(name, len(runs), before, after, changes)
 
 
-def objections(own: Trial | None, others: Sequence[Trial]) -> list[str]:
-    """A new judge must gain on the user's `own` held-out runs, and must not clearly lose there or on the `others`."""
+def objections(own: Trial | None, corpus: Trial | None, drawn: Trial | None = None) -> list[str]:
+    """A new judge must gain on the user's `own` held-out runs, hold its ground on the corpus, and clearly lose nowhere.
+
+    `drawn` is the random share of `own`, which is mostly too small to be judged by its mean.
+    """
     found = []
     if own is None or own.mean_gain is None:
         found.append("none of your runs could be held out to score it, so nothing shows that it is better")
     elif own.mean_gain <= 0:
         found.append(f"it is no better on {own.name}: the mean gain over the questions is {own.mean_gain:+.3f}")
-    for trial in others:
-        if trial.mean_gain is not None and trial.mean_gain < -TOLERANCE:
-            found.append(f"it is worse on {trial.name}: the mean gain over the questions is {trial.mean_gain:+.3f}")
-    for trial in [own, *others] if own else others:
+    if corpus and corpus.mean_gain is not None and corpus.mean_gain < -TOLERANCE:
+        found.append(f"it is worse on {corpus.name}: the mean gain over the questions is {corpus.mean_gain:+.3f}")
+    for trial in filter(None, (own, drawn, corpus)):
         falls = (change for name in GUARDED if (change := trial.changes[name]).is_clear_fall)
         found += (f"on {trial.name}, {fall.title} fell from {fall.old:.3f} to {fall.new:.3f}" for fall in falls)
     return found

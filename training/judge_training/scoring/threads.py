@@ -1,11 +1,14 @@
 """Running many calls to a judge at once."""
 
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from operator import call
 from typing import TypeVar
 
 T = TypeVar("T")
+
+WORKERS = min(4, os.cpu_count() or 1)
 
 OnProgress = Callable[[int, int], None]
 """Is told how many calls are done, and of how many."""
