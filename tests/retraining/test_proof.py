@@ -45,6 +45,13 @@ def test_only_a_gain_with_no_loss_elsewhere_is_recommended(trials):
     assert len(objections(trials["better"], None, trials["worse"])) == 1
 
 
+def test_a_gain_on_a_handful_of_labels_proves_nothing(runs):
+    few = [runs[0].model_copy(update={"messages": runs[0].messages[:4]})]
+    trial = run_trial("few", NeverShares(few), Oracle(few), few, lambda *_: None)
+    assert trial.changes["share_f1"].gain == 1
+    assert "nothing shows" in objections(trial, None)[0]
+
+
 def test_the_report_stands_alone_and_keeps_text_as_text(trials):
     html = render_report(Proof("old", "new", [trials["worse"]], objections(trials["worse"], None)), ["<b>thin</b>"])
     assert "Not recommended" in html

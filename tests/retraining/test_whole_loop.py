@@ -39,9 +39,9 @@ def test_from_boards_to_a_switched_server(shipped_judge, hive_judge, tmp_path, m
     assert (interrupted.exit_code, out.exists()) == (130, False), interrupted.exception
     monkeypatch.setattr("judge_training.fit.pipeline.make_model", Mock(side_effect=AssertionError("trained twice")))
     done = CliRunner().invoke(app, train)
-    assert done.exit_code in (0, 3), done.exception
+    assert done.exit_code == 3, done.exception
     proof = json.loads(done.stdout)
-    assert done.exit_code == (0 if proof["recommended"] else 3)
+    assert "nothing shows that it is better" in proof["objections"][0]
     assert proof["trials"]["your held-out runs"]["share_f1"]["count"] == 1
     assert proof["new"] in (out / "report.html").read_text(encoding="utf-8")
     assert not list(tmp_path.glob(".*"))

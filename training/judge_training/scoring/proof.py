@@ -18,6 +18,8 @@ HEADLINES = {"share": "share_f1", "kind": "kind_macro_f1", "deliver": "deliver_f
 GUARDED = (*HEADLINES.values(), "retirements_right_across")
 TOLERANCE = 0.02
 """A fall of no more than this is not held against a model."""
+FEWEST_ITEMS = 10
+"""A figure that rests on fewer counts neither for a model nor against it."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,9 @@ class Change:
 
     @property
     def is_clear_fall(self) -> bool:
-        return self.gain is not None and self.gain < -TOLERANCE and self.interval is not None and self.interval[1] < 0
+        if self.gain is None or self.interval is None or self.count < FEWEST_ITEMS:
+            return False
+        return self.gain < -TOLERANCE and self.interval[1] < 0
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,8 @@ class Trial:
 
     @property
     def mean_gain(self) -> float | None:
-        gains = [gain for name in HEADLINES.values() if (gain := self.changes[name].gain) is not None]
+        changes = (self.changes[name] for name in HEADLINES.values())
+        gains = [change.gain for change in changes if change.gain is not None and change.count >= FEWEST_ITEMS]
         return fmean(gains) if gains else None
 
 
@@ -89,7 +94,7 @@ def objections(own: Trial | None, corpus: Trial | None, drawn: Trial | None = No
     """
     found = []
     if own is None or own.mean_gain is None:
-        found.append("none of your runs could be held out to score it, so nothing shows that it is better")
+        found.append("too few of your labels could be held out, so nothing shows that it is better; label more runs")
     elif own.mean_gain <= 0:
         found.append(f"it is no better on {own.name}: the mean gain over the questions is {own.mean_gain:+.3f}")
     if corpus and corpus.mean_gain is not None and corpus.mean_gain < -TOLERANCE:
