@@ -19,8 +19,10 @@ TOKENIZER = "tokenizer.json"
 WORDS = "words.txt"
 READER = "reader.onnx"
 DELIVER = "deliver.onnx"
+SIBLINGS = "siblings.onnx"
 RELATE = "relate.onnx"
-FILES = (TOKENIZER, WORDS, READER, DELIVER, RELATE)
+GRAPHS = (READER, DELIVER, SIBLINGS, RELATE)
+FILES = (TOKENIZER, WORDS, *GRAPHS)
 
 
 class ModelError(HiveError):

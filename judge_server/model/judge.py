@@ -73,16 +73,15 @@ class LocalJudge:
             raise InvalidInput(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
         read = self._read(note, tokens.NOTE_TOKENS, "the note")
         others = [self._read(focus, tokens.FOCUS_TOKENS, "the focus") for focus in focuses]
-
-        def answer(focus: _Text) -> Delivery:
-            if not (read.reading and focus.reading):
-                return Delivery(yes=False, p=0.0)
-            logit = self._runtime.pair("deliver", read.reading, focus.reading, KINDS.index(kind))[0]
-            p = _chance(self._calibration.deliver, logit)
-            return Delivery(yes=p >= self.bars.deliver, p=p)
-
+        readable = {index: other.reading for index, other in enumerate(others) if other.reading}
+        answers = [Delivery(yes=False, p=0.0)] * len(others)
+        if read.reading and readable:
+            logits = self._runtime.deliver(read.reading, KINDS.index(kind), list(readable.values()))
+            for index, logit in zip(readable, logits, strict=True):
+                p = _chance(self._calibration.deliver, logit)
+                answers[index] = Delivery(yes=p >= self.bars.deliver, p=p)
         truncated, unsure = _caveats(read, others)
-        return DeliverAnswer(answers=list(map(answer, others)), model=self.name, truncated=truncated, unsure=unsure)
+        return DeliverAnswer(answers=answers, model=self.name, truncated=truncated, unsure=unsure)
 
     def relate(self, goal: str, later: str, earlier: Sequence[Earlier]) -> RelateAnswer:
         read = self._read(later, tokens.NOTE_TOKENS, "the later note")
@@ -91,7 +90,7 @@ class LocalJudge:
         def answer(other: _Text, note: Earlier) -> Related:
             if not (read.reading and other.reading):
                 return _UNRELATED
-            logits = self._runtime.pair("relate", read.reading, other.reading, int(note.same_agent))
+            logits = self._runtime.relate(read.reading, other.reading)
             probabilities = _named(RELATIONS, self._calibration.relate, logits)
             relation = self.bars.relation(probabilities, same_agent=note.same_agent)
             if relation == "supports" and restates_differently(read.head, other.head):

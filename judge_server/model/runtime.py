@@ -4,12 +4,13 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from judge_server.model import folder
+from judge_server.model.siblings import commonness
 from judge_server.model.tokens import Window
 from judge_server.model.verdicts import Floats
 
@@ -32,7 +33,9 @@ class Reading(NamedTuple):
 class Runtime:
     def __init__(self, model: folder.ModelFolder, threads: int) -> None:
         self._reader = _session(model, folder.READER, threads)
-        self._heads = {"deliver": _session(model, folder.DELIVER, 1), "relate": _session(model, folder.RELATE, 1)}
+        self._deliver = _session(model, folder.DELIVER, 1)
+        self._siblings = _session(model, folder.SIBLINGS, 1)
+        self._relate = _session(model, folder.RELATE, 1)
         self._cache: OrderedDict[Window, Reading] = OrderedDict()
         self._cached_tokens = 0
         self._lock = threading.Lock()
@@ -41,16 +44,18 @@ class Runtime:
         readings = [self._read(window) for window in windows]
         return readings[0] if len(readings) == 1 else Reading(*map(np.concatenate, zip(*readings, strict=True)))
 
-    def pair(self, question: Literal["deliver", "relate"], note: Reading, other: Reading, flag: int) -> Floats:
-        inputs = {
-            "note_ids": note.ids[None],
-            "note": note.tokens[None],
-            "other_ids": other.ids[None],
-            "other": other.tokens[None],
-            "flag": np.array([flag], dtype=np.int64),
-        }
-        logits: Floats = self._heads[question].run(None, inputs)[0][0]
+    def deliver(self, note: Reading, kind: int, focuses: Sequence[Reading]) -> Floats:
+        """A logit per focus."""
+        common = commonness([focus.ids.tolist() for focus in focuses])
+        scores = [
+            _pair(self._deliver, note, focus, kind, shares) for focus, shares in zip(focuses, common, strict=True)
+        ]
+        logits: Floats = self._siblings.run(None, {"scores": np.stack(scores)})[0]
         return logits
+
+    def relate(self, later: Reading, earlier: Reading) -> Floats:
+        """A logit per relation."""
+        return _pair(self._relate, later, earlier, 0, np.zeros(len(earlier.ids), dtype=np.float32))
 
     def _read(self, window: Window) -> Reading:
         with self._lock:
@@ -68,6 +73,19 @@ class Runtime:
             while self._cached_tokens > CACHED_TOKENS:
                 self._cached_tokens -= len(self._cache.popitem(last=False)[0])
         return reading
+
+
+def _pair(head: Any, note: Reading, other: Reading, flag: int, common: Floats) -> Floats:
+    inputs = {
+        "note_ids": note.ids,
+        "note": note.tokens,
+        "other_ids": other.ids,
+        "other": other.tokens,
+        "common": common,
+    }
+    batch = {name: array[None] for name, array in inputs.items()} | {"flag": np.array([flag], dtype=np.int64)}
+    scores: Floats = head.run(None, batch)[0][0]
+    return scores
 
 
 def _session(model: folder.ModelFolder, name: str, threads: int) -> Any:

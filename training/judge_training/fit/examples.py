@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypedDict
 
 from hive_client.questions import KINDS, RELATIONS, SAID
@@ -21,6 +22,7 @@ from judge_training.runs.questions import (
 UNKNOWN = -100
 
 _EARLIER_NOTES = 8
+_REGROUP_RATE = 0.25
 _TWIN_RATE = 0.08
 _TWIN_CHARS = 300
 
@@ -31,10 +33,10 @@ class Batch(TypedDict):
     texts: list[list[Window]]
     publish: list[list[int]]
     """text, from a tool, share, kind"""
-    deliver: list[list[int]]
-    """note, focus, kind, label"""
+    deliver: list[list[list[int]]]
+    """Per note, a row for each sibling: note, focus, kind, label"""
     relate: list[list[int]]
-    """later, earlier, same agent, label"""
+    """later, earlier, 0, label. Who wrote them picks a bar; it must not sway the probabilities."""
 
 
 class BatchBuilder:
@@ -50,22 +52,24 @@ class BatchBuilder:
             kind = UNKNOWN if case.kind is None else KINDS.index(case.kind)
             self.batch["publish"].append([self._place(case.text), int(case.source != SAID), share, kind])
         elif isinstance(case, DeliverCase):
-            self.batch["deliver"] += (
-                [self._place(case.note), self._place(focus, FOCUS_TOKENS), KINDS.index(case.kind), int(label)]
-                for focus, label in zip(case.focuses, case.labels, strict=True)
-                if label is not None
+            note, kind = self._place(case.note), KINDS.index(case.kind)
+            self.batch["deliver"].append(
+                [
+                    [note, self._place(focus, FOCUS_TOKENS), kind, UNKNOWN if label is None else int(label)]
+                    for focus, label in zip(case.focuses, case.labels, strict=True)
+                ]
             )
         elif isinstance(case, RelateCase):
             self.batch["relate"] += (
-                [self._place(case.later), self._place(earlier.text), int(earlier.same_agent), RELATIONS.index(label)]
+                [self._place(case.later), self._place(earlier.text), 0, RELATIONS.index(label)]
                 for earlier, label in zip(case.earlier, case.labels, strict=True)
                 if label is not None
             )
 
-    def add_twin(self, note: str, twin: str, chance: random.Random) -> None:
+    def add_twin(self, note: str, twin: str) -> None:
         """`twin` contradicts `note`. A plain repeat goes beside it, so that being a near-copy tells nothing."""
         for later, relation in ((twin, "contradicts"), (note, "supports")):
-            row = [self._place(later), self._place(note), chance.randint(0, 1), RELATIONS.index(relation)]
+            row = [self._place(later), self._place(note), 0, RELATIONS.index(relation)]
             self.batch["relate"].append(row)
 
     def _place(self, text: str, limit: int = NOTE_TOKENS) -> int:
@@ -84,11 +88,15 @@ def training_batches(epochs: Sequence[Sequence[Run]], tokenize: Tokenizing, toke
     builder = BatchBuilder(tokenize)
     for run in (run for runs in epochs for run in chance.sample(runs, len(runs))):
         for case in _cases(augment.varied(run, names, chance)):
-            builder.add(case)
+            if isinstance(case, DeliverCase) and chance.random() < _REGROUP_RATE:
+                for part in _regrouped(case, chance):
+                    builder.add(part)
+            else:
+                builder.add(case)
             if _suits_a_twin(case) and chance.random() < _TWIN_RATE:
                 assert isinstance(case, PublishCase)
                 if twin := augment.contradiction(case.text, chance):
-                    builder.add_twin(case.text, twin, chance)
+                    builder.add_twin(case.text, twin)
             if builder.tokens > 3 * tokens:
                 yield builder.batch
                 builder = BatchBuilder(tokenize)
@@ -102,6 +110,15 @@ def training_batches(epochs: Sequence[Sequence[Run]], tokenize: Tokenizing, toke
 def _cases(run: Run) -> Iterable[Case]:
     cases = [*publish_cases([run]), *deliver_cases([run]), *relate_cases([run], nearest=_EARLIER_NOTES)]
     return sorted(cases, key=lambda case: case.message)
+
+
+def _regrouped(case: DeliverCase, chance: random.Random) -> Iterator[DeliverCase]:
+    """The same question put to smaller teams, down to one focus at a time."""
+    siblings = chance.sample(list(zip(case.focuses, case.labels, strict=True)), len(case.focuses))
+    size = chance.randint(1, 2)
+    for start in range(0, len(siblings), size):
+        focuses, labels = zip(*siblings[start : start + size], strict=True)
+        yield replace(case, focuses=focuses, labels=labels)
 
 
 def _suits_a_twin(case: Case) -> bool:

@@ -14,7 +14,7 @@ from torch.export import Dim
 from judge_server.model import folder
 from judge_server.model.tokens import WINDOW, Window
 from judge_training.fit.encoder import encode, encode_for_export
-from judge_training.fit.heads import Texts
+from judge_training.fit.heads import PAIR_SCORES, Texts
 from judge_training.fit.int8 import quantise
 from judge_training.fit.network import JudgeNetwork
 
@@ -39,17 +39,30 @@ class _Pair(nn.Module):
         super().__init__()
         self.network, self.question = network, question
 
-    def forward(self, note_ids: Tensor, note: Tensor, other_ids: Tensor, other: Tensor, flag: Tensor) -> Tensor:
+    def forward(
+        self, note_ids: Tensor, note: Tensor, other_ids: Tensor, other: Tensor, common: Tensor, flag: Tensor
+    ) -> Tensor:
         def texts(ids: Tensor, readings: Tensor) -> Texts:
             return self.network.texts(readings.float(), ids, None, self.question)
 
-        logits: Tensor = getattr(self.network, self.question)(texts(note_ids, note), texts(other_ids, other), flag)
+        head = getattr(self.network, self.question)
+        scores: Tensor = head(texts(note_ids, note), texts(other_ids, other)._replace(common=common), flag)
+        return scores
+
+
+class _Siblings(nn.Module):
+    def __init__(self, network: JudgeNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, scores: Tensor) -> Tensor:
+        logits: Tensor = self.network.siblings(scores)
         return logits
 
 
 @torch.no_grad()
 def export_graphs(network: JudgeNetwork, sample: Sequence[Window], path: Path) -> None:
-    """Write the three graphs. `sample` is typical input. The network is quantised in place and trains no more."""
+    """Write the graphs. `sample` is typical input. The network is quantised in place and trains no more."""
     network.cpu().eval()
 
     def exercise() -> None:
@@ -61,11 +74,14 @@ def export_graphs(network: JudgeNetwork, sample: Sequence[Window], path: Path) -
     _save(_Reader(network), {"ids": note_ids}, {"ids": {1: Dim("tokens", min=2, max=WINDOW)}}, path / folder.READER)
 
     note, other = (network.read(torch.ones(*ids.shape, network.hidden), ids)[1].half() for ids in (note_ids, other_ids))
-    inputs = {"note_ids": note_ids, "note": note, "other_ids": other_ids, "other": other, "flag": torch.tensor([0])}
+    inputs = {"note_ids": note_ids, "note": note, "other_ids": other_ids, "other": other}
+    inputs |= {"common": torch.zeros(other_ids.shape), "flag": torch.tensor([0])}
     of_note, of_other = {1: Dim("note_tokens", min=2)}, {1: Dim("other_tokens", min=2)}
-    shapes = {"note_ids": of_note, "note": of_note, "other_ids": of_other, "other": of_other, "flag": {}}
+    shapes = dict(zip(inputs, [of_note, of_note, of_other, of_other, of_other, {}], strict=True))
     _save(_Pair(network, "deliver"), inputs, shapes, path / folder.DELIVER)
     _save(_Pair(network, "relate"), inputs, shapes, path / folder.RELATE)
+    scores = {"scores": torch.zeros(3, PAIR_SCORES)}
+    _save(_Siblings(network), scores, {"scores": {0: Dim("focuses")}}, path / folder.SIBLINGS)
 
 
 def _save(module: nn.Module, inputs: dict[str, Tensor], shapes: Mapping[str, Mapping[int, Dim]], path: Path) -> None:

@@ -8,6 +8,8 @@ from torch.nn.functional import gelu
 
 from hive_client.questions import KINDS
 
+PAIR_SCORES = 8
+
 _MASKED = -1e4
 _DROPOUT = 0.1
 _EVIDENCE = 5
@@ -21,6 +23,8 @@ class Texts(NamedTuple):
     """False on padding; None if there is none."""
     rarity: Tensor
     """0 for a token that every run uses, 1 for one that none does."""
+    common: Tensor
+    """For a focus, how many of its siblings have the token too, from 0 to 1."""
     directions: Tensor
     """Token states at unit length, for matching by cosine."""
     features: Tensor
@@ -68,7 +72,7 @@ class Comparison(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.contrast = nn.Linear(3 * width, width)
-        self.matches = nn.Linear(4, width)
+        self.matches = nn.Linear(5, width)
         self.digest = nn.Sequential(nn.GELU(), nn.Linear(width, width), nn.GELU())
         self.pool = Pool(width)
         self.salience = nn.Linear(width, 1)
@@ -79,16 +83,18 @@ class Comparison(nn.Module):
         closest = _hiding(cosines, other.mask, 2).amax(-1)
         repeated = _hiding(same, other.mask, 2).amax(-1)
         tokens = self.contrast(torch.cat([own.features, aligned, own.features * aligned], -1))
-        tokens = tokens + self.matches(torch.stack([3 * closest, repeated, own.rarity, 3 * repeated * own.rarity], -1))
-        weights = _hiding(self.salience(own.features) + 3 * own.rarity[..., None], own.mask, 1)[..., 0].softmax(-1)
+        telling = own.rarity * (1 - own.common)
+        matches = [3 * closest, repeated, telling, 3 * repeated * telling, own.common]
+        tokens = tokens + self.matches(torch.stack(matches, -1))
+        weights = _hiding(self.salience(own.features) + 3 * telling[..., None], own.mask, 1)[..., 0].softmax(-1)
         covered = torch.stack([(weights * closest).sum(1), (weights * repeated).sum(1)], -1)
         return self.pool(self.digest(tokens), own.mask), covered
 
 
 class PairHead(nn.Module):
-    """Scores a note against a focus or an earlier note. `flag` is the note's kind, or whether one agent wrote both."""
+    """Scores a note against a focus or an earlier note. `flag` is the note's kind, where that is given."""
 
-    def __init__(self, width: int, flags: int, labels: int) -> None:
+    def __init__(self, width: int, flags: int, outputs: int) -> None:
         super().__init__()
         self.sharpness = nn.Parameter(torch.tensor([1.0, 0.2]))
         self.note_side, self.other_side = Comparison(width), Comparison(width)
@@ -97,7 +103,7 @@ class PairHead(nn.Module):
         nn.init.normal_(self.flags.weight, std=0.1)
         self.standardise = nn.BatchNorm1d(_EVIDENCE, momentum=0.02)
         self.evidence = nn.Linear(_EVIDENCE, width)
-        self.out = nn.Linear(width + _EVIDENCE, labels)
+        self.out = nn.Linear(width + _EVIDENCE, outputs)
 
     def forward(self, note: Texts, other: Texts, flag: Tensor) -> Tensor:
         return self.decide(*self.compare(note, other), flag)
@@ -118,4 +124,19 @@ class PairHead(nn.Module):
         evidence = self.standardise(evidence)
         mixed = gelu(self.mix(found) + self.evidence(evidence) + self.flags(flag))
         logits: Tensor = self.out(torch.cat([mixed, evidence], -1))
+        return logits
+
+
+class SiblingHead(nn.Module):
+    """Weighs each focus against the others asked with it: among like focuses, a note fits all of them a little."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.adjust = nn.Sequential(nn.Linear(3 * PAIR_SCORES + 1, width), nn.GELU(), nn.Linear(width, 1))
+
+    def forward(self, scores: Tensor) -> Tensor:
+        """From the pair head's scores for each focus, of shape (focuses, PAIR_SCORES), to a logit for each."""
+        count = torch.ones_like(scores[:, :1]).sum(0).log().expand(scores.shape[0], 1)
+        context = torch.cat([scores, scores - scores.mean(0), scores - scores.amax(0), count], -1)
+        logits: Tensor = scores[:, 0] + self.adjust(context)[:, 0]
         return logits

@@ -15,10 +15,11 @@ from judge_training.fit.network import JudgeNetwork, Logits
 _SAVE_EVERY_SECONDS = 60
 _WARM_UP = 0.06
 _LAYER_DECAY = 0.9
+_SMALLEST_MATRIX = 32
 _SMOOTHING = 0.03
 # In the order of KINDS and RELATIONS. Rare labels count for more; calibration undoes the tilt.
 _KIND_WEIGHTS = (1.0, 2.0, 2.0, 2.0, 0.5)
-_RELATION_WEIGHTS = (1.5, 1.5, 1.0, 1.0)
+_RELATION_WEIGHTS = (1.0, 1.5, 1.3, 1.0)
 
 
 def fit(
@@ -32,36 +33,32 @@ def fit(
     on_step: Callable[[int, float], None],
 ) -> None:
     steps = len(batches)
-    trained = {name: weights for name, weights in network.named_parameters() if weights.requires_grad}
-    groups = [
-        {
-            "params": [weights],
-            "lr": head_rate if not name.startswith("encoder.") else encoder_rate * _damping(network, name),
-        }
-        for name, weights in trained.items()
-    ]
-    optimizer = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / (_WARM_UP * steps + 1), (steps - step) / ((1 - _WARM_UP) * steps + 1))
-    )
-    parts: dict[str, Any] = {"network": network, "optimizer": optimizer, "schedule": schedule}
+    trained = [weights for weights in network.parameters() if weights.requires_grad]
+    optimizers = _optimizers(network, encoder_rate, head_rate)
+
+    def pace(step: int) -> float:
+        return min((step + 1) / (_WARM_UP * steps + 1), (steps - step) / ((1 - _WARM_UP) * steps + 1))
+
+    schedules = [torch.optim.lr_scheduler.LambdaLR(optimizer, pace) for optimizer in optimizers]
+    parts: list[Any] = [network, *optimizers, *schedules]
     if checkpoint.exists():
-        for name, state in torch.load(checkpoint, map_location="cpu", weights_only=True).items():
-            parts[name].load_state_dict(state)
+        for part, state in zip(parts, torch.load(checkpoint, map_location="cpu", weights_only=True), strict=True):
+            part.load_state_dict(state)
     network.train()
     saved = time.monotonic()
-    for step in range(schedule.last_epoch, steps):
+    for step in range(schedules[0].last_epoch, steps):
         torch.manual_seed(seed * steps + step)  # A resumed run drops out the same units.
         batch = batches[step]
         loss = _loss(network(batch), batch)
         torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(trained.values(), 1.0)
-        optimizer.step()
-        optimizer.zero_grad()
-        schedule.step()
+        torch.nn.utils.clip_grad_norm_(trained, 1.0)
+        for optimizer, schedule in zip(optimizers, schedules, strict=True):
+            optimizer.step()
+            optimizer.zero_grad()
+            schedule.step()
         if step + 1 == steps or time.monotonic() - saved > _SAVE_EVERY_SECONDS:
             draft = checkpoint.with_suffix(".part")
-            torch.save({name: part.state_dict() for name, part in parts.items()}, draft)
+            torch.save([part.state_dict() for part in parts], draft)
             draft.replace(checkpoint)
             saved = time.monotonic()
         on_step(step + 1, loss.item())
@@ -71,6 +68,24 @@ def fit(
 def layer_of(name: str) -> int | None:
     """The number of the encoder layer that a parameter belongs to."""
     return next((int(part) for part in name.split(".") if part.isdigit()), None)
+
+
+def _optimizers(network: JudgeNetwork, encoder_rate: float, head_rate: float) -> list[torch.optim.Optimizer]:
+    """Muon for the heads' matrices, which start from nothing and have few steps to learn in; AdamW for the rest."""
+    groups, matrices = [], []
+    for name, weights in network.named_parameters():
+        if not weights.requires_grad:
+            continue
+        if name.startswith("encoder."):
+            groups.append({"params": [weights], "lr": encoder_rate * _damping(network, name)})
+        elif weights.dim() == 2 and min(weights.shape) >= _SMALLEST_MATRIX:
+            matrices.append(weights)
+        else:
+            groups.append({"params": [weights], "lr": head_rate})
+    return [
+        torch.optim.AdamW(groups, weight_decay=0.01, fused=True),
+        torch.optim.Muon(matrices, head_rate, adjust_lr_fn="match_rms_adamw"),
+    ]
 
 
 def _damping(network: JudgeNetwork, name: str) -> float:
@@ -86,7 +101,7 @@ def _loss(logits: Logits, batch: Batch) -> Tensor:
     return (
         _yes_or_no(logits.publish[:, 0], share)
         + 0.7 * _choice(logits.publish[:, 1:], column(batch["publish"]), _KIND_WEIGHTS)
-        + _yes_or_no(logits.deliver[:, 0], column(batch["deliver"]))
+        + _yes_or_no(logits.deliver, column([row for group in batch["deliver"] for row in group]))
         + _choice(logits.relate, column(batch["relate"]), _RELATION_WEIGHTS)
     )
 

@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout, layer_norm, normalize
-from torch.nn.utils.rnn import pad_sequence
 
 from hive_client.questions import KINDS, RELATIONS
+from judge_server.model.siblings import commonness
 from judge_training.fit.encoder import encode
 from judge_training.fit.examples import Batch
-from judge_training.fit.heads import PairHead, PublishHead, Texts
+from judge_training.fit.heads import PAIR_SCORES, PairHead, PublishHead, SiblingHead, Texts
 
 PUBLISH_WIDTH = 192
-PAIR_WIDTH = 96
+PAIR_WIDTH = 128
 PAIR_QUESTIONS = ("deliver", "relate")
 
 _PADDED_TOKENS_ON_CPU = 3000
@@ -37,8 +38,9 @@ class JudgeNetwork(nn.Module):
         self.encoder = encoder
         self.publish = PublishHead(self.hidden, PUBLISH_WIDTH)
         self.project = nn.Linear(self.hidden, len(PAIR_QUESTIONS) * PAIR_WIDTH)
-        self.deliver = PairHead(PAIR_WIDTH, flags=len(KINDS), labels=1)
-        self.relate = PairHead(PAIR_WIDTH, flags=2, labels=len(RELATIONS))
+        self.deliver = PairHead(PAIR_WIDTH, flags=len(KINDS), outputs=PAIR_SCORES)
+        self.siblings = SiblingHead(PAIR_WIDTH)
+        self.relate = PairHead(PAIR_WIDTH, flags=1, outputs=len(RELATIONS))
         self.register_buffer("rarity", torch.ones(encoder.config.vocab_size))
         self.register_buffer("centre", torch.zeros(self.hidden))
 
@@ -53,7 +55,9 @@ class JudgeNetwork(nn.Module):
     def texts(self, readings: Tensor, ids: Tensor, mask: Tensor | None, question: str) -> Texts:
         rarity, directions, *features = readings.split([1, self.hidden, PAIR_WIDTH, PAIR_WIDTH], -1)
         own_features = features[PAIR_QUESTIONS.index(question)]
-        return Texts(ids, mask, rarity[..., 0], directions, own_features, gist=directions[:, 0])
+        return Texts(
+            ids, mask, rarity[..., 0], torch.zeros_like(rarity[..., 0]), directions, own_features, gist=directions[:, 0]
+        )
 
     def forward(self, batch: Batch) -> Logits:
         device = self.centre.device
@@ -69,7 +73,7 @@ class JudgeNetwork(nn.Module):
         text_ids, text_readings = ids.split(lengths), readings.split(lengths)
         return Logits(
             self._publish(batch, standard.split(sizes)),
-            self._pairs("deliver", batch["deliver"], text_ids, text_readings),
+            self._deliver(batch, text_ids, text_readings),
             self._pairs("relate", batch["relate"], text_ids, text_readings),
         )
 
@@ -83,28 +87,49 @@ class JudgeNetwork(nn.Module):
         best = [rows[rows[:, 0].argmax()] if len(rows) > 1 else rows[0] for rows in candidates]
         return torch.stack(best) if best else self.centre.new_zeros(0, 1 + len(KINDS))
 
+    def _deliver(self, batch: Batch, ids: Sequence[Tensor], readings: Sequence[Tensor]) -> Tensor:
+        groups = batch["deliver"]
+        focuses = [[list(chain(*batch["texts"][focus])) for _, focus, *_ in group] for group in groups]
+        common = [torch.from_numpy(row) for group in focuses for row in commonness(group)]
+        scores = self._pairs("deliver", list(chain(*groups)), ids, readings, common)
+        if not groups:
+            return scores[:, 0]
+        return torch.cat([self.siblings(group) for group in scores.split(list(map(len, groups)))])
+
     def _pairs(
-        self, question: str, pairs: list[list[int]], ids: Sequence[Tensor], readings: Sequence[Tensor]
+        self,
+        question: str,
+        pairs: list[list[int]],
+        ids: Sequence[Tensor],
+        readings: Sequence[Tensor],
+        common: Sequence[Tensor] = (),
     ) -> Tensor:
         head: PairHead = getattr(self, question)
         if not pairs:
             return self.centre.new_zeros(0, head.out.out_features)
 
-        def side(texts: list[int]) -> Texts:
+        def side(chunk: list[int], column: int) -> Texts:
+            texts = [pairs[index][column] for index in chunk]
             padded_ids, mask = _padded([ids[text] for text in texts])
-            return self.texts(pad_sequence([readings[text] for text in texts], True), padded_ids, mask, question)
+            side = self.texts(_padded([readings[text] for text in texts])[0], padded_ids, mask, question)
+            if common and column:
+                return side._replace(common=_padded([common[index] for index in chunk])[0].to(mask.device))
+            return side
 
         chunks = _chunks([(len(ids[note]), len(ids[other])) for note, other, *_ in pairs], on_cpu=self.centre.is_cpu)
-        compared = [head.compare(*(side([pairs[index][n] for index in chunk]) for n in (0, 1))) for chunk in chunks]
-        order = torch.tensor([index for chunk in chunks for index in chunk]).argsort()
+        compared = [head.compare(side(chunk, 0), side(chunk, 1)) for chunk in chunks]
+        order = torch.tensor(list(chain(*chunks))).argsort()
         found, evidence = (torch.cat(parts)[order] for parts in zip(*compared, strict=True))
         return head.decide(found, evidence, torch.tensor([pair[2] for pair in pairs], device=found.device))
 
 
 def _padded(rows: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
     lengths = torch.tensor([len(row) for row in rows])
-    mask = torch.arange(int(lengths.max())) < lengths[:, None]
-    return pad_sequence(list(rows), batch_first=True), mask.to(rows[0].device)
+    longest = int(lengths.max())
+    # pad_sequence would copy the whole batch's gradient once per row.
+    blank = rows[0].new_zeros(longest, *rows[0].shape[1:])
+    padded = torch.cat([part for row in rows for part in (row, blank[len(row) :])]).unflatten(0, (len(rows), longest))
+    return padded, (torch.arange(longest) < lengths[:, None]).to(padded.device)
 
 
 def _chunks(shapes: Sequence[tuple[int, ...]], *, on_cpu: bool) -> list[list[int]]:

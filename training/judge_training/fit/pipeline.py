@@ -41,7 +41,9 @@ class Recipe:
     lora: bool
     encoder_rate: float
     head_rate: float
-    batch_tokens: int = 1500
+    frozen_layers: int = 0
+    """How many of the encoder's lowest layers stay as they are. Each saves time and memory."""
+    batch_tokens: int = 1000
     seed: int = 0
 
 
@@ -87,7 +89,12 @@ def make_model(
     folder.write_header(draft, header)
     on_progress("exporting", 1, 1)
 
-    answers = collect_answers(LocalJudge(draft), held_out, on_progress=partial(on_progress, "calibrating"))
+    answers = collect_answers(
+        LocalJudge(draft, threads=1),
+        held_out,
+        workers=torch.get_num_threads(),
+        on_progress=partial(on_progress, "calibrating"),
+    )
     fitted = calibrate(answers, start.bars)
     folder.write_header(draft, replace(header, calibration=fitted.calibration, bars=fitted.bars))
     out.mkdir(parents=True, exist_ok=True)
@@ -109,7 +116,7 @@ def _batches(epochs: Sequence[Sequence[Run]], start: Start, recipe: Recipe, work
     """Every batch, tokenised once into a memory-mapped file: memory stays flat, and resuming is an index."""
     datasets.disable_progress_bars()
     rows = datasets.List(datasets.List(datasets.Value("int32")))
-    features = datasets.Features(texts=datasets.List(rows), publish=rows, deliver=rows, relate=rows)
+    features = datasets.Features(texts=datasets.List(rows), publish=rows, deliver=datasets.List(rows), relate=rows)
     generate = partial(training_batches, epochs, Tokenizing(start.tokenizer), recipe.batch_tokens, recipe.seed)
     return datasets.Dataset.from_generator(generate, features, cache_dir=str(work / "batches"), fingerprint=work.name)
 
@@ -128,6 +135,9 @@ def _train(
     if recipe.lora:
         settings = peft.LoraConfig(r=_LORA_RANK, lora_alpha=2 * _LORA_RANK, target_modules="all-linear")
         adapted = peft.get_peft_model(network.encoder, settings)
+    for name, weights in network.encoder.named_parameters():
+        if loop.layer_of(name) in range(recipe.frozen_layers):
+            weights.requires_grad_(False)
     network.to("cuda" if torch.cuda.is_available() else "cpu")
     loop.fit(
         network,

@@ -55,7 +55,7 @@ def restore(path: Path) -> Start:
     network = JudgeNetwork(AutoModel.from_config(config, dtype=torch.float32))  # type: ignore[no-untyped-call]
     stored = {
         tensor.name.removeprefix(PREFIX): torch.tensor(onnx.numpy_helper.to_array(tensor))
-        for name in (folder.READER, folder.DELIVER, folder.RELATE)
+        for name in folder.GRAPHS
         for tensor in onnx.load_from_string(model.read(name)).graph.initializer
         if tensor.name.startswith(PREFIX)
     }
