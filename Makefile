@@ -27,5 +27,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.everything: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q "$(TORCH)" -e ".[train,dev]"
+	$(BIN)/pip install -q "$(TORCH)" -e ".[train,mcp,langchain,openai-agents,pydantic-ai,dev]"
 	touch $@ .venv/.base

@@ -23,6 +23,7 @@ COMMANDS = {
     "model": ("model:app", "Switch the model of a running server."),
     "board": ("board:app", "Read a board, at any moment of its run."),
     "route": ("route:app", "Score a supervisor's router."),
+    "mcp": ("mcp:app", "Offer the hub's boards to an MCP client, over stdio."),
     "panel": ("panel:app", "Run independent agents, then a judge that reconciles them."),
 }
 

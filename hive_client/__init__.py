@@ -19,7 +19,7 @@ from hive_client.errors import (
     UnknownAgent,
 )
 from hive_client.hive import Hive
-from hive_client.judges import HttpJudge
+from hive_client.judges import HttpJudge, SystemOneJudge
 from hive_client.local import LocalBackend
 from hive_client.questions import Judge
 from hive_client.records import Dispute, Envelope, Event, Item, Member, Note, Run, RunSummary, Spoke
@@ -72,6 +72,7 @@ __all__ = [
     "Run",
     "RunSummary",
     "Spoke",
+    "SystemOneJudge",
     "UnknownAgent",
     "connect",
 ]

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from judge_server import mu
 from judge_server.access import Access, RefuseForeigners
 from judge_server.answer_log import AnswerLog
 from judge_server.bodies import LimitBodies
@@ -20,7 +21,7 @@ from judge_server.web import STATIC_DIR
 
 DEFAULT_WORKERS = 2
 
-ROUTERS = [judge.router, status.router, docs.router]
+ROUTERS = [judge.router, mu.router, status.router, docs.router]
 
 _DESCRIPTION = (
     "Three closed questions about what parallel agents say. `p`, `kinds` and `probabilities` are calibrated; "
