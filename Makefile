@@ -3,7 +3,7 @@ BIN := .venv/bin
 # On Linux, a plain install of torch brings several GB of CUDA libraries. See docs/install.md for the CPU build.
 TORCH ?= torch==2.13.0
 
-.PHONY: install run test lint model
+.PHONY: install run test lint model bundle
 
 install: .venv/.everything
 
@@ -18,6 +18,13 @@ lint: .venv/.everything
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+model: .venv/.everything
+	$(BIN)/python -m judge_training.fit.shipped
+
+# Wheels for a machine with no network: make bundle EXTRAS=train,mcp
+bundle: | $(BIN)/python
+	$(BIN)/pip wheel -q --wheel-dir dist/bundle $(if $(findstring train,$(EXTRAS)),"$(TORCH)") ".$(if $(EXTRAS),[$(EXTRAS)])"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

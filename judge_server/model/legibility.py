@@ -27,7 +27,8 @@ def why_unreadable(text: str, known: Set[str]) -> str | None:
     if not any(map(str.isalpha, text)):
         return "it has no words"
     prose = _CODE.sub(" ", text)
-    words = [word.lower() for word in _PROSE_WORD.findall(prose) if len(word) > 1]
+    # Almost any two letters are a word in some English text.
+    words = [word.lower() for word in _PROSE_WORD.findall(prose) if len(word) > 2]
     foreign_letters = [letter for letter in _OTHER_SCRIPT.findall(prose) if letter.lower() not in known]
     if len(words) < _ENOUGH_WORDS and not foreign_letters:
         if 2 * sum(map(len, _BLOB.findall(text))) > len(text) and not _mostly(_every_word(text), known, 0.75):

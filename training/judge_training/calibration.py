@@ -1,7 +1,7 @@
 """Fits a model's calibration and bars to its exported files, on runs that it did not learn from."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,20 +13,22 @@ from judge_training.runs.questions import retires
 from judge_training.scoring import Answers
 from judge_training.scoring.metrics import Array
 
-PRECISION = {
-    "share": 0.9,
-    "decision": 0.8,
-    "deliver": 0.87,
-    "supersedes_own": 0.85,
-    "supersedes_across": 0.95,
-    "contradicts": 0.8,
-    "supports": 0.5,
-}
-"""Each bar is the lowest, from one half up, at which its verdict is this precise."""
-
 FEWEST_LABELS = 10
 _STIFFNESS = 2.0
 _HIGHEST_BAR = 0.98
+
+
+@dataclass(frozen=True)
+class Aims:
+    """The precision that each bar must give on the held-out runs. The lowest bar that does is chosen."""
+
+    share: float = 0.9
+    decision: float = 0.8
+    deliver: float = 0.85
+    supersedes_own: float = 0.85
+    supersedes_across: float = 0.95
+    contradicts: float = 0.8
+    supports: float = 0.5
 
 
 class Fitted(NamedTuple):
@@ -35,7 +37,7 @@ class Fitted(NamedTuple):
     warnings: list[str]
 
 
-def calibrate(answers: Answers, fallback: Bars) -> Fitted:
+def calibrate(answers: Answers, fallback: Bars, aims: Aims) -> Fitted:
     """`answers` come from the uncalibrated model. A bar with too few labels keeps its value in `fallback`."""
     publish = [(case, answer) for case, answer in answers.publish if not answer.unsure]
     share = _Question([([1 - a.p, a.p], case.share) for case, a in publish], (False, True))
@@ -70,7 +72,7 @@ def calibrate(answers: Answers, fallback: Bars) -> Fitted:
         "supports": relate.of("supports"),
     }
     counts = {name: int(truth.sum()) for name, (_, truth) in evidence.items()}
-    fitted = {name: _bar(*evidence[name], PRECISION[name]) for name in evidence if counts[name] >= FEWEST_LABELS}
+    fitted = {name: _bar(*evidence[name], getattr(aims, name)) for name in evidence if counts[name] >= FEWEST_LABELS}
     bars = replace(fallback, **fitted)
     warnings = [
         f"too few held-out labels to fit the bar {name} ({count} of {FEWEST_LABELS}); it stays {getattr(bars, name)}"

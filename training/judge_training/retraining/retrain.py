@@ -21,6 +21,7 @@ OnProgress = Callable[[str, int, int], None]
 
 _WARNINGS = "warnings.json"
 _LORA_RATE, _FULL_RATE = 3e-4, 1e-4
+_FROZEN_LAYERS = 4
 _HEAD_RATE, _NEW_HEAD_RATE = 3e-4, 1.5e-3
 
 
@@ -51,6 +52,7 @@ def retrain(
         lora=not full,
         encoder_rate=_FULL_RATE if full else _LORA_RATE,
         head_rate=_HEAD_RATE if is_judge(base) else _NEW_HEAD_RATE,
+        frozen_layers=_FROZEN_LAYERS if is_judge(base) and not full else 0,
         seed=seed,
     )
     digest = hashlib.sha256(ascii((recipe, old.header.name, plan.epochs, plan.calibration)).encode()).hexdigest()

@@ -1,0 +1,72 @@
+import json
+import shutil
+
+import pytest
+
+import hive_model
+from hive_client.errors import InvalidInput
+from judge_server import LocalJudge
+from judge_server.model import folder
+from judge_server.model.verdicts import Bars
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(hive_model.FOLDER, tmp_path / "model")
+
+
+def test_no_shipped_file_is_over_50_mb():
+    assert max((hive_model.FOLDER / name).stat().st_size for name in folder.FILES) < 50_000_000
+
+
+def test_a_folder_that_is_no_model_is_refused_by_name(tmp_path):
+    with pytest.raises(folder.ModelError, match=r"is not a model folder: cannot read judge\.json"):
+        LocalJudge(tmp_path)
+
+
+@pytest.mark.parametrize("name", [folder.HEADER, *folder.FILES])
+def test_a_damaged_file_is_refused_by_name(copy, name):
+    (copy / name).write_bytes((copy / name).read_bytes()[:-40])
+    with pytest.raises(folder.ModelError, match=f"{name} is damaged"):
+        LocalJudge(copy)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"), [({"format": 2}, "format 2; this release reads up to 1"), ({"bars": {"share": 7}}, "share")]
+)
+def test_a_header_that_cannot_be_used_says_why(copy, change, message):
+    header = copy / folder.HEADER
+    header.write_text(json.dumps(json.loads(header.read_text()) | change))
+    with pytest.raises(folder.ModelError, match=message):
+        LocalJudge(copy)
+
+
+def test_a_format_1_header_opens(request):
+    header = folder.ModelFolder.open(request.path.parent / "format1").header
+    assert (header.format, header.bars.supersedes_across, header.calibration.deliver.scale) == (1, 0.9, 0.8)
+
+
+def test_an_unknown_bar_is_refused():
+    with pytest.raises(InvalidInput, match="no bar named 'sharing'"):
+        Bars().overridden({"sharing": 0.5})
+
+
+def test_supersedes_needs_more_across_agents():
+    bars = Bars(supersedes_own=0.6, supersedes_across=0.9)
+    probabilities = {"supersedes": 0.7, "contradicts": 0.1, "supports": 0.1, "none": 0.1}
+    assert bars.relation(probabilities, same_agent=True) == "supersedes"
+    assert bars.relation(probabilities, same_agent=False) == "none"
+
+
+@pytest.mark.parametrize(
+    ("bar", "source", "kind"), [(0.5, "said", "decision"), (0.7, "said", "finding"), (0.5, "bash", "finding")]
+)
+def test_a_decision_below_its_bar_or_from_a_tool_is_a_finding(bar, source, kind):
+    kinds = {"finding": 0.2, "dead_end": 0.05, "decision": 0.6, "blocker": 0.05, "other": 0.1}
+    assert Bars(decision=bar).kind(kinds, shared=True, source=source) == kind
+
+
+def test_a_shared_message_is_never_other():
+    kinds = {"finding": 0.3, "dead_end": 0.05, "decision": 0.05, "blocker": 0.05, "other": 0.55}
+    assert Bars().kind(kinds, shared=True, source="said") == "finding"
+    assert Bars().kind(kinds, shared=False, source="said") == "other"
