@@ -21,6 +21,8 @@ COMMANDS = {
     "label": ("label:app", "Label runs on a page, in a sheet or with a model."),
     "train": ("train:app", "Train a judge on labelled runs."),
     "model": ("model:app", "Switch the model of a running server."),
+    "connect": ("connect:app", "Plug into Claude Code, Codex or mu."),
+    "doctor": ("doctor:app", "Say what is wrong with a set-up."),
     "board": ("board:app", "Read a board, at any moment of its run."),
     "route": ("route:app", "Score a supervisor's router."),
     "mcp": ("mcp:app", "Offer the hub's boards to an MCP client, over stdio."),

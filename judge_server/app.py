@@ -9,6 +9,7 @@ from fastapi.staticfiles import StaticFiles
 
 from judge_server import mu
 from judge_server.access import Access, RefuseForeigners
+from judge_server.agent_tools.routes import mount_hooks
 from judge_server.answer_log import AnswerLog
 from judge_server.bodies import LimitBodies
 from judge_server.dashboard import mount_dashboard
@@ -59,6 +60,7 @@ def create_app(served: ServedJudge, home: Home, access: Access, *, workers: int 
     for router in ROUTERS:
         app.include_router(router)
     mount_hub(app, Hub(home, QueuedJudge(app.state.service), registry=app.state.service.metrics.registry))
+    mount_hooks(app, home)
     mount_dashboard(app)
     return app
 

@@ -1,7 +1,7 @@
 """Reading Claude Code transcripts, whole or while they are still being written."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -27,11 +27,13 @@ class Entry:
     input: Mapping[str, Any] = field(default_factory=dict)
 
 
-def read_transcript(path: Path, offset: int = 0) -> tuple[list[Entry], int]:
+def read_transcript(
+    path: Path, offset: int = 0, parse: Callable[[object], Iterable[Entry]] | None = None
+) -> tuple[list[Entry], int]:
     """The entries after byte `offset`, and the offset to pass next time.
 
     A line that is still being written is left for the next call, and a damaged one is skipped. A file that is not
-    there yet has no entries.
+    there yet has no entries. `parse` reads the lines of another tool's format.
     """
     if not path.is_file():
         return [], offset
@@ -40,7 +42,7 @@ def read_transcript(path: Path, offset: int = 0) -> tuple[list[Entry], int]:
         file.seek(offset)
         for line in file:
             try:
-                entries += _entries(json.loads(line))
+                entries += (parse or _entries)(json.loads(line))
             except (ValueError, RecursionError):
                 if not line.endswith(b"\n"):
                     break
