@@ -14,6 +14,7 @@ from judge_training.labelling.session import Session
 from judge_training.labelling.sheets import read_sheet, write_sheet
 from judge_training.labelling.wording import choices, slot_id
 from judge_training.runs import load_runs
+from judge_training.runs.files import run_line
 from judge_training.runs.slots import Slot, labelled_slots, random_share
 from tests.client.support import TagJudge
 from tests.retraining.support import labels, make_run, saved
@@ -212,3 +213,14 @@ def test_a_failing_endpoint_loses_no_label(endpoint, files, path):
         propose_labels(files, labeller, 10, lambda *_: None)
     labeller.close()
     assert sum(len(message.origins or ()) for message in load_runs(path)[0].messages) == 2
+
+
+@pytest.mark.parametrize("name", ["runs.jsonl", "runs.json"])
+def test_saving_keeps_a_torn_last_line_to_the_byte(tmp_path, name):
+    torn = '{"id": "two", "goal": "Café 🐝'.encode()[:-2]
+    path = tmp_path / name
+    path.write_bytes("\ufeff".encode() + run_line(make_run("Café")) + b"\r\n" + torn)
+    session = Session(LabelFiles(path), "person")
+    session.answer(session.current(), False)
+    assert labels(load_runs(path)) == {("one", 1, "share"): False}
+    assert path.read_bytes().endswith(b"}\n" + torn)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hive_client.errors import InvalidInput
-from judge_training.runs import Run, load_runs, run_files
-from judge_training.runs.files import Paths, run_line, write_lines
+from judge_training.runs import Run, run_files
+from judge_training.runs.files import Paths, read_file, run_line, write_lines
 
 
 class LabelFiles:
@@ -15,12 +15,13 @@ class LabelFiles:
         self.runs: list[Run] = []
         self._path_of: dict[str, Path] = {}
         self._lines: dict[Path, dict[str, bytes]] = {}
+        self._torn: dict[Path, bytes] = {}
         self._versions: dict[Path, tuple[int, ...]] = {}
         for path in run_files(paths):
             if path.suffix.lower() == ".txt":
                 raise InvalidInput(f"{path}: labels are saved as JSON, so give a .jsonl or .json file")
             self._versions[path] = _version(path)
-            runs = load_runs(path)
+            runs, self._torn[path] = read_file(path)
             for run in runs:
                 if other := self._path_of.get(run.id):
                     raise InvalidInput(f"{path}: the run id {run.id!r} is already used in {other}")
@@ -38,7 +39,7 @@ class LabelFiles:
                 raise InvalidInput(f"{path} was changed by another program, so nothing was saved; start `label` again")
         for path, runs in by_file.items():
             lines = self._lines[path] | {id: run_line(run) for id, run in runs.items()}
-            write_lines(path, lines.values())
+            write_lines(path, lines.values(), self._torn[path])
             self._lines[path], self._versions[path] = lines, _version(path)
 
 

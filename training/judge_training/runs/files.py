@@ -8,6 +8,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
@@ -25,9 +26,19 @@ _BETWEEN_LINES = re.compile(r"[\s\ufeff]*")
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 
+class RunFile(NamedTuple):
+    runs: list[Run]
+    torn: bytes = b""
+    """A last line that was cut short, as it stands in the file."""
+
+
+class _TornLine(NamedTuple):
+    start: int
+
+
 def load_runs(paths: Paths) -> list[Run]:
     """Load the runs in these files and folders. A fault raises `InvalidInput`, naming file, line and field."""
-    return [run for path in run_files(paths) for run in _load_file(path)]
+    return [run for path in run_files(paths) for run in read_file(path).runs]
 
 
 def run_files(paths: Paths) -> list[Path]:
@@ -48,16 +59,19 @@ def run_line(run: Run, *, ascii_only: bool = False) -> bytes:
     return json.dumps(fields, ensure_ascii=ascii_only).encode(errors="backslashreplace")
 
 
-def write_lines(path: Path, lines: Iterable[bytes]) -> None:
-    """Write runs, as `run_line` gives them, so that a kill leaves the old file or the new. `.json` gets an array."""
+def write_lines(path: Path, lines: Iterable[bytes], torn: bytes = b"") -> None:
+    """Write runs, as `run_line` gives them, so that a kill leaves the old file or the new.
+
+    `.json` gets an array, unless there is a `torn` last line to keep.
+    """
     path = path.resolve()
-    is_array = path.suffix.lower() == ".json"
+    is_array = path.suffix.lower() == ".json" and not torn
     content = b"[\n" + b",\n".join(lines) + b"\n]\n" if is_array else b"".join(line + b"\n" for line in lines)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
         draft = Path(folder) / path.name
         with draft.open("wb") as file:
             draft.chmod(path.stat().st_mode if path.exists() else 0o600)
-            file.write(content)
+            file.write(content + torn)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
@@ -73,18 +87,25 @@ def _files_under(folder: Path) -> list[Path]:
     )
 
 
-def _load_file(path: Path) -> list[Run]:
+def read_file(path: Path) -> RunFile:
     try:
+        content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
         # An incremental decoder holds back a character that a torn last line cut in half.
-        text = codecs.getincrementaldecoder("utf-8-sig")().decode(path.read_bytes())
+        text = codecs.getincrementaldecoder("utf-8")().decode(content)
     except OSError as error:
         raise InvalidInput(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InvalidInput(f"{path}:{line}: this is not UTF-8 text; save the file as UTF-8") from error
     if path.suffix.lower() == ".txt" and not text.lstrip().startswith(("{", "[")):
-        return parse_shorthand(text, path)
-    return [_validated(value, f"{path}:{line}") for line, value in _json_values(text.rstrip(), path)]
+        return RunFile(parse_shorthand(text, path))
+    runs: list[Run] = []
+    for line, value in _json_values(text.rstrip(), path):
+        if isinstance(value, _TornLine):
+            logger.warning("%s:%d: the last line is torn, and was left out", path, line)
+            return RunFile(runs, content[len(text[: value.start].encode()) :])
+        runs.append(_validated(value, f"{path}:{line}"))
+    return RunFile(runs)
 
 
 def _json_values(text: str, path: Path) -> Iterator[tuple[int, object]]:
@@ -103,7 +124,7 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[int, object]]:
             value, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             if position and not in_array and text.find("\n", start) < 0 and _is_cut_short(error):
-                logger.warning("%s:%d: the last line is torn, and was left out", path, line)
+                yield line, _TornLine(start)
                 return
             raise InvalidInput(f"{path}:{line}: this is not valid JSON ({error})") from error
         position = end
