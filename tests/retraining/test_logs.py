@@ -177,3 +177,13 @@ def test_what_is_no_log_is_named(tmp_path, board):
         database.execute("CREATE TABLE orders (id)")
     shutil.copy(board, tmp_path / "copy.db")
     assert len(runs_from_logs([tmp_path])) == 1
+
+
+def test_different_runs_of_one_name_are_both_kept_and_a_copy_is_not(tmp_path):
+    for folder, texts in {"a": ["Cache."], "a-later": ["Cache.", "Fixed."], "b": ["Clock."]}.items():
+        said = (line("assistant", [{"type": "text", "text": text}], time) for time, text in enumerate(texts, 1))
+        write_rows(tmp_path / folder / "session.jsonl", line("user", "Find why login fails", 0), *said)
+    assert {run.id: [message.text for message in run.messages] for run in runs_from_logs([tmp_path])} == {
+        "session": ["Cache.", "Fixed."],
+        "session~2": ["Clock."],
+    }

@@ -1,6 +1,7 @@
 """Logs to runs. What a judge answered at the time is kept as guesses, and never becomes a label."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -21,7 +22,7 @@ _KINDS_OF_LOG = "a board, an answer log, a mu run folder or a Claude Code sessio
 
 def runs_from_logs(paths: Iterable[Path]) -> list[Run]:
     """The runs in these logs, each once. A folder is searched at any depth."""
-    runs: dict[str, Run] = {}
+    runs: dict[tuple[str, str, str], Run] = {}
     for path in paths:
         if not path.exists():
             raise InvalidInput(f"{path}: there is no such file or folder")
@@ -30,8 +31,19 @@ def runs_from_logs(paths: Iterable[Path]) -> list[Run]:
             raise InvalidInput(f"{path}: found no messages; expected {_KINDS_OF_LOG}")
         for run in found:
             # Of two copies of a log, the longer is the later.
-            runs[run.id] = max(runs.get(run.id, run), run, key=lambda copy: len(copy.messages))
+            key = run.id, run.goal, run.messages[0].text
+            runs[key] = max(runs.get(key, run), run, key=lambda copy: len(copy.messages))
+    _number_namesakes(runs.values())
     return list(runs.values())
+
+
+def _number_namesakes(runs: Iterable[Run]) -> None:
+    """An id can come from a file's name, so different runs may share one."""
+    uses: Counter[str] = Counter()
+    for run in runs:
+        uses[run.id] += 1
+        if uses[run.id] > 1:
+            run.id = f"{run.id}~{uses[run.id]}"
 
 
 def _read(path: Path) -> Iterator[Run]:
