@@ -61,3 +61,9 @@ def test_a_run_keeps_its_split_whatever_else_is_there():
 def test_the_packaged_corpus_has_every_question_in_every_split():
     for split in load_corpus():
         assert all(cases(split) for cases in (publish_cases, deliver_cases, relate_cases))
+
+
+def test_a_note_is_never_delivered_as_kind_other():
+    judged = {"kind": {"verdict": "blocker", "p": 0.6}}
+    played = runs(*(note(kind="other", deliver={"b": True}, guesses=guesses) for guesses in (None, judged)))
+    assert [case.kind for case in deliver_cases(played)] == ["finding", "blocker"]

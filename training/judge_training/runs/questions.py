@@ -107,11 +107,12 @@ def _relate_cases(run: Run, nearest: int | None) -> Iterator[RelateCase]:
     notes = [message for message in run.messages if message.is_note or message.relate or message.id in named]
     vocabulary: dict[int, frozenset[str]] = {}
     for index, later in enumerate(notes):
-        # The board's own ranking; then, newest first, the notes that share no word.
-        ranked = dict.fromkeys([*overlap.nearest(later.text, vocabulary, index), *reversed(vocabulary)])
-        earlier = [notes[other] for other in ranked]
-        asked = [note for note in earlier if f"relate:{note.id}" in later.origins] if later.origins else []
-        yield _relate_case(run, later, list({note.id: note for note in [*earlier[:nearest], *asked]}.values()))
+        if later.relate is not None:
+            # The board's own ranking; then, newest first, the notes that share no word.
+            ranked = dict.fromkeys([*overlap.nearest(later.text, vocabulary, index), *reversed(vocabulary)])
+            earlier = [notes[other] for other in ranked]
+            asked = [note for note in earlier if f"relate:{note.id}" in later.origins] if later.origins else []
+            yield _relate_case(run, later, list({note.id: note for note in [*earlier[:nearest], *asked]}.values()))
         vocabulary[index] = words(later.text)
 
 

@@ -74,10 +74,10 @@ class Message(_Record):
 
     @property
     def note_kind(self) -> Kind:
-        """The kind that goes with it into a deliver question: as labelled, else as judged, else a finding."""
+        """Its kind in a deliver question: as labelled, else as judged, else a finding. Never `other`."""
         guess = (self.guesses or {}).get("kind")
-        judged = next((kind for kind in KINDS if guess and guess.verdict == kind != "other"), None)
-        return self.kind or judged or "finding"
+        given = (self.kind, guess.verdict if guess else None)
+        return next((kind for label in given for kind in KINDS if label == kind != "other"), "finding")
 
     def relation_to(self, earlier: "Message") -> Relation | None:
         if self.relate is None:
