@@ -5,7 +5,7 @@ from hive_client.questions import RelateAnswer, Related
 from judge_training.runs import Run, load_runs
 from judge_training.runs.playback import EXAMPLE
 from judge_training.scoring import policies
-from judge_training.scoring.compare import compare, outcome
+from judge_training.scoring.compare import compare, has_labels, outcome
 from tests.scoring.oracle import Oracle
 
 RUNS = load_runs(EXAMPLE)
@@ -71,3 +71,10 @@ def test_tokens_count_every_copy():
 def test_a_failing_judge_is_an_error_and_not_a_low_score():
     with pytest.raises(JudgeError, match="run sideways-thumbnails, message 1: KeyError"):
         compare(Oracle([]), RUNS)
+
+
+def test_single_questions_are_left_out():
+    single = run_of(("a", "The port is closed.", {"deliver": {"b": True}}))
+    single.goal, single.question = "", "deliver"
+    assert not has_labels(single)
+    assert compare(Oracle(RUNS), [*RUNS, single]) == compare(Oracle(RUNS), RUNS)

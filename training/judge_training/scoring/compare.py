@@ -33,7 +33,8 @@ class Outcome:
 def compare(
     judge: Judge, runs: Sequence[Run], *, workers: int = 1, on_progress: OnProgress | None = None
 ) -> dict[str, Outcome]:
-    """The outcome of each policy, by name."""
+    """The outcome of each policy, by name. Single questions are left out, since they have no team to play."""
+    runs = [run for run in runs if run.question is None]
     played = run_all([partial(_play, run, judge) for run in runs], workers, on_progress)
     simple: dict[str, Callable[[Run], Iterable[Handed]]] = {
         "broadcast": policies.broadcast,
@@ -46,7 +47,7 @@ def compare(
 
 
 def has_labels(run: Run) -> bool:
-    return bool(_needed(run) or _successors(run))
+    return run.question is None and bool(_needed(run) or _successors(run))
 
 
 def _play(run: Run, judge: Judge) -> Outcome:
