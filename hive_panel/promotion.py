@@ -44,14 +44,14 @@ def promote(run: Run, *, replace: bool = False) -> Landing:
         if place := _checked_out_in(git):
             raise PromotionRefused(f"agent-work is checked out in {place}. Switch branch there, then run `{again}`.")
         displaces = tip is not None and not git.is_ancestor(tip, record.base)
-        moved = tip not in (record.branch_at_start, record.base)
+        moved = tip not in (None, record.branch_at_start, record.base)
         if (displaces or moved) and not replace:
             why = "has moved since the run began" if moved else "holds an earlier result that the run's base lacks"
             raise PromotionRefused(
                 f"agent-work {why}, so it was left alone. Compare with `git diff agent-work {result[:12]}`. "
                 f"`{again} --replace` moves it and keeps the old tip under a ref."
             )
-        kept = f"{KEPT}{tip}" if tip and (displaces or moved) else None
+        kept = f"{KEPT}{tip}" if displaces or moved else None
         swap = f"update {BRANCH} {result} {tip}" if tip else f"create {BRANCH} {result}"
         try:
             git.update_refs([swap, *([f"update {kept} {tip}"] if kept else [])])

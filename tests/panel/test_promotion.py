@@ -77,3 +77,11 @@ def test_a_harvest_that_conflicts_leaves_no_trace(repo, panel, run):
     with pytest.raises(PanelError, match="nothing was merged"):
         panel.harvest("one")
     assert (repo.git("status", "--porcelain"), repo.git("rev-parse", "HEAD")) == ("", head)
+
+
+def test_a_branch_that_was_deleted_to_make_way_is_made_again(repo, panel, run):
+    repo.commit_on_agent_work({"theirs.txt": ""})
+    status = run(A)
+    repo.git("branch", "--move", "agent-work", "theirs")
+    assert panel.promote("one").moved
+    assert repo.tip() == status.result
