@@ -55,8 +55,9 @@ class Brief(BaseModel):
 
 def write_brief(run: Run, classifier: Classifier | None) -> Brief:
     record = run.read()
-    agents = [_agent_brief(run, agent, record.base, record.findings) for agent in record.agents]
-    base_ids = {finding.id for finding in read_findings(run.git, record.base, record.findings).findings} - {""}
+    handed_out = read_findings(run.git, record.base, record.findings).findings
+    agents = [_agent_brief(run, agent, record.base, record.findings, handed_out) for agent in record.agents]
+    base_ids = {finding.id for finding in handed_out} - {""}
     topics = match({agent.name: agent.findings for agent in agents}, base_ids)
     brief = Brief(
         run=run.id, base=record.base, base_ref=run.base_ref, findings_glob=record.findings, agents=agents, topics=topics
@@ -67,7 +68,7 @@ def write_brief(run: Run, classifier: Classifier | None) -> Brief:
     return brief
 
 
-def _agent_brief(run: Run, seat: SeatRecord, base: str, glob: str) -> AgentBrief:
+def _agent_brief(run: Run, seat: SeatRecord, base: str, glob: str, handed_out: list[Finding]) -> AgentBrief:
     brief = AgentBrief(
         name=seat.name,
         driver=seat.driver,
@@ -81,8 +82,27 @@ def _agent_brief(run: Run, seat: SeatRecord, base: str, glob: str) -> AgentBrief
         brief.diff, brief.diff_truncated = diff[:MAX_DIFF_CHARACTERS], len(diff) > MAX_DIFF_CHARACTERS
         brief.files = [change.shown_path for change in run.git.changes(base, seat.commit)]
         found = read_findings(run.git, seat.commit, glob)
-        brief.findings, brief.problems = found.findings, found.problems
+        brief.findings, brief.problems = _without_answered(found.findings, handed_out), found.problems
     return brief
+
+
+def _without_answered(findings: list[Finding], handed_out: list[Finding]) -> list[Finding]:
+    """An agent may give its verdict in a file of its own. The entry that it left as it was is then not its opinion."""
+    originals = {finding.id: finding for finding in handed_out if finding.id}
+    answered = {finding.id for finding in findings if finding != originals.get(finding.id)}
+    return [
+        _completed(finding, originals.get(finding.id))
+        for finding in findings
+        if finding.id not in answered or finding != originals.get(finding.id)
+    ]
+
+
+def _completed(verdict: Finding, original: Finding | None) -> Finding:
+    """A verdict need not repeat what the finding is called, or where it is."""
+    if original is None:
+        return verdict
+    named = {"title": verdict.title or original.title, "location": verdict.location or original.location}
+    return verdict.model_copy(update=named)
 
 
 def _add_suggestions(brief: Brief, classifier: Classifier | None) -> None:

@@ -1,5 +1,6 @@
 """Reads the `post_process` section of a `swarm.json`."""
 
+import codecs
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -126,7 +127,7 @@ class _SwarmFile(BaseModel):
 
 def load_config(path: Path) -> Config:
     try:
-        return _SwarmFile.model_validate_json(path.read_bytes()).post_process
+        return _SwarmFile.model_validate_json(path.read_bytes().removeprefix(codecs.BOM_UTF8)).post_process
     except OSError as error:
         raise InvalidInput(f"cannot read the config {path}: {error.strerror}. Name one with --config.") from error
     except ValidationError as error:

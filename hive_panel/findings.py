@@ -1,5 +1,6 @@
 """Reads the findings files of a commit."""
 
+import codecs
 import io
 import json
 from dataclasses import dataclass, field
@@ -75,7 +76,7 @@ def write_findings(findings: list[Finding]) -> bytes:
 
 def _parse(content: bytes) -> tuple[list[Finding], list[str]]:
     try:
-        data = _JSON.validate_json(content)
+        data = _JSON.validate_json(content.removeprefix(codecs.BOM_UTF8))
     except ValidationError as error:
         return [], [explain(error)]
     if isinstance(data, dict):

@@ -185,3 +185,18 @@ def test_the_brief_says_when_the_shipped_classifier_cannot_read_the_findings(rep
     agents = reporting("a", found("A1", title=title)), reporting("b", found("B1", title=title))
     assert panel.run(repo.configure(*agents), base="main").promoted
     assert "unsure of 1 of the topics" in panel.brief().suggestions_note
+
+
+def test_a_verdict_beside_the_untouched_queue_is_the_agents_only_one(repo, run):
+    verdict = """echo '{"id": "Q1", "status": "accepted"}' > findings/$HIVE_PANEL_AGENT.json"""
+    run(agent("a", verdict), agent("b", verdict))
+    assert [(f["id"], f["status"], f["title"], len(f["reports"])) for f in repo.findings()] == [
+        ("Q1", "accepted", "SQL injection", 2)
+    ]
+
+
+def test_a_byte_order_mark_spoils_neither_config_nor_findings(repo, panel):
+    repo.configure(agent("a", r"""printf '\357\273\277{"id": "N"}' > findings/queue.json"""))
+    repo.config.write_text(repo.config.read_text(), encoding="utf-8-sig")
+    panel.run(repo.config, base="main")
+    assert [finding.id for finding in panel.brief().agents[0].findings] == ["N"]
