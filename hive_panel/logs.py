@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from hive_client.text import mask, plain
+from hive_client.text import mask
 from hive_panel.store import Run
 
 TAIL_BYTES = 200_000
@@ -36,15 +36,16 @@ def lines(run: Run, name: str | None, follow: bool) -> Iterator[tuple[str, str]]
                 continue
             with path.open("rb") as file:
                 file.seek(offsets[path])
-                for line in file:
-                    if more and not line.endswith(b"\n"):
-                        break
-                    offsets[path] += len(line)
-                    yield seat.name, _shown(line.rstrip(b"\r\n"))
+                new = file.read()
+            if more:
+                new = new[: new.rfind(b"\n") + 1]
+            offsets[path] += len(new)
+            # Masked as a whole, since a private key spans lines.
+            yield from ((seat.name, line) for line in _shown(new).splitlines())
         if not more:
             return
         time.sleep(0.2)
 
 
 def _shown(raw: bytes) -> str:
-    return mask(plain(raw.decode(errors="replace")))
+    return mask(raw.decode(errors="replace"))

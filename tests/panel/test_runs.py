@@ -216,3 +216,9 @@ def test_the_example_runs(repo):
         ("open", "low"),
         ("rejected", "info"),
     ]
+
+
+def test_a_private_key_in_a_log_is_masked_though_it_spans_lines(panel, run):
+    key = "\n".join(["-----BEGIN " + "PRIVATE KEY-----", *["a1B2" * 16] * 3, "-----END " + "PRIVATE KEY-----"])
+    run(agent("a", 'echo before; echo; echo "$SHOWN"; printf after', env={"SHOWN": key}), judge=None)
+    assert [line for _, line in panel.log_lines("one", "a")] == ["before", "", "[masked]", "after"]
