@@ -9,8 +9,9 @@ from hive_client.extras import needs_extra
 from hive_client.hive import Hive
 
 with needs_extra("pydantic-ai"):
-    from pydantic_ai import ModelResponse, ModelRetry, RunContext, ToolCallPart, ToolReturn
+    from pydantic_ai import ModelResponse, RunContext, ToolCallPart, ToolReturn
     from pydantic_ai.capabilities import AbstractCapability
+    from pydantic_ai.exceptions import ToolFailedError, ToolRetryError
     from pydantic_ai.models import ModelRequestContext
 
 
@@ -53,8 +54,8 @@ class HiveCapability(AbstractCapability[Any]):
     ) -> Any:
         try:
             result = await handler(args)
-        except ModelRetry as failure:
-            await self._link.asaw(call.tool_name, failure.message)
+        except (ToolRetryError, ToolFailedError) as failure:
+            await self._link.asaw(call.tool_name, failure)
             raise
         await self._link.asaw(call.tool_name, result.return_value if isinstance(result, ToolReturn) else result)
         return result

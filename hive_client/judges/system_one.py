@@ -25,7 +25,7 @@ _PATH = "/v1/systemone"
 _PUBLISH = {
     "share_worthy": {
         "type": "noul",
-        "instructions": "Several agents work towards `goal`, and one wrote `note`. Would the others gain by reading it?",
+        "instructions": "One of the agents working on `goal` wrote `note`. Would the others gain by reading it?",
     },
     "kind": {
         "type": "choice",
@@ -48,7 +48,7 @@ _DELIVER = {
 _RELATE = {
     "relation": {
         "type": "choice",
-        "instructions": "Two notes from work on `goal`, each after its author's name. How does `later` bear on `earlier`?",
+        "instructions": "These are two signed notes from work on `goal`. How does `later` bear on `earlier`?",
         "criteria": {
             "supersedes": "`earlier` is now out of date or shown to be wrong, and `later` accounts for the change",
             "contradicts": "Only one of them can be true, and `later` does not account for the difference",
