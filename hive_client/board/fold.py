@@ -29,7 +29,7 @@ def _joined(state: State, event: Event, agent: str) -> None:
     if (seat.member.focus, seat.member.receives) != (member.focus, member.receives):
         seat.judged.clear()
     seat.member = member
-    if state.notes:
+    if state.notes or state.jobs:  # the first note may be with the judge, who was not asked about this focus
         state.jobs.append(Briefing(event.seq, event.at, agent))
 
 

@@ -181,3 +181,18 @@ def test_focuses_too_alike_get_a_warning_and_long_prompts_that_differ_do_not(hiv
     assert not recwarn
     with pytest.warns(FocusWarning, match="c is too like that of a"):
         hive.agent("c", f"{preamble} Read the lexer and the parser.")
+
+
+@pytest.mark.parametrize("name", ["new", "b"])
+def test_who_joins_or_refocuses_while_the_first_note_is_with_the_judge_still_gets_it(hive, judge, name):
+    a, _ = team(hive, "a", "b")
+
+    def join_meanwhile():
+        judge.come_back()
+        hive.agent(name, "cache work")
+        return judge.deliver("", "finding", ["b work"])
+
+    judge.faults = {"deliver": join_meanwhile}
+    say(hive, a, "! fact @cache")
+    assert hive.settle(20)
+    assert read(hive.agent(name)) == [("note", "! fact @cache")]
