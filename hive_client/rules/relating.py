@@ -38,10 +38,10 @@ def candidates(state: State, passage: Passage, *, public: bool) -> list[int]:
     ranked = earlier(state.index.ranked(passage.text, _INDEX_DEPTH))
     if not public:
         ranked = islice((id for id in ranked if state.notes[id].agent == passage.agent), _MAX_OWN_RELATED)
-    # "It works now" shares no word with the note that it takes back.
+    # "It works now" shares no word with the note that it takes back, so that one always has a place.
     latest_own = islice(earlier(reversed(seat.wrote)), 1)
-    found = chain(_being_verified(state, passage), islice(ranked, MAX_RELATED), latest_own)
-    return list(dict.fromkeys(found))[:MAX_RELATED]
+    found = list(dict.fromkeys(chain(_being_verified(state, passage), islice(ranked, MAX_RELATED))))
+    return list(dict.fromkeys(chain(found[: MAX_RELATED - 1], latest_own, found)))[:MAX_RELATED]
 
 
 def as_asked(state: State, passage: Passage, notes: Sequence[int]) -> list[Earlier]:

@@ -77,6 +77,16 @@ def test_at_most_six_standing_notes_are_related_those_with_most_words_in_common(
     assert (len(earlier), earlier[0].text) == (6, "! redis pool exhausted")
 
 
+def test_a_speakers_latest_note_is_related_however_many_others_share_words(hive, judge):
+    a, b = team(hive, "a", "b")
+    say(hive, a, "! pytest cannot start")
+    for n in range(7):
+        say(hive, b, f"! redis works on host{n}")
+    say(hive, a, "! never mind, works now")
+    earlier = [each.text for each in judge.asked("relate")[-1][-1]]
+    assert (len(earlier), earlier[-1]) == (6, "! pytest cannot start")
+
+
 def test_an_agent_that_contradicts_itself_has_changed_its_mind(hive):
     [a] = team(hive, "a")
     say(hive, a, "! up")
