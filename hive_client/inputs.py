@@ -35,7 +35,9 @@ def checked_message(text: object, source: object) -> tuple[str, str]:
     start = text.lstrip()[: PASSAGE_CHARS + _MASKING_MARGIN]
     if len(start) == PASSAGE_CHARS + _MASKING_MARGIN:
         # The cut may have halved a credential, which would no longer be recognised: drop the last word.
-        start = start.rsplit(None, 1)[0]
+        # One that begins in the part to keep is too long to be a credential, and may be all of a minified reply.
+        whole_words = start.rsplit(None, 1)[0]
+        start = whole_words if len(whole_words) >= PASSAGE_CHARS else start
     return clip(mask(start).strip(), PASSAGE_CHARS), tool
 
 

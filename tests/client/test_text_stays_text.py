@@ -91,6 +91,11 @@ def test_a_credential_in_any_field_is_in_no_file_question_or_inbox(tmp_path, jud
     assert secret[:8].encode() not in stored + seen
 
 
+def test_a_tool_result_keeps_its_start_though_that_has_no_spaces(hive):
+    reply = '! 500\n{"error":"disk_full","rows":[' + "0," * 5000
+    assert say(hive, *team(hive, "a"), reply, source="curl").text == reply[: PASSAGE_CHARS - 1] + "…"
+
+
 @pytest.mark.parametrize("line_break", ["\n", "\r", "\r\n", "\x0b", "\x0c", "\x1c", "\x85", "\u2028", "\u2029"])
 def test_a_note_cannot_forge_the_label_or_end_the_quote(hive, line_break):
     a, b = team(hive, "a", "b")
