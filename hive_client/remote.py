@@ -5,16 +5,18 @@ import os
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
 from hive_client.errors import InvalidInput
 from hive_client.hive import Hive
 from hive_client.hub_http import HubHttp
-from hive_client.inputs import checked_count, checked_message, checked_seconds, checked_text
+from hive_client.inputs import checked_count, checked_message, checked_name, checked_seconds, checked_text
 from hive_client.questions import SAID
 from hive_client.records import Envelope, Event, Item, Member, Note, Receives, Run, RunSummary, Spoke
 from hive_client.rules.members import checked_settings
+from hive_client.star import bodies
 
 if TYPE_CHECKING:
     import httpx
@@ -98,7 +100,10 @@ class HubClient:
 
 
 class RemoteBackend:
-    """Implements `Backend`. Every write carries a key, so that it can be repeated when its answer is lost."""
+    """Implements `Backend`. Every write carries a key, so that it can be repeated when its answer is lost.
+
+    Text is checked here as well as on the hub, so that no credential or huge tool result crosses the network.
+    """
 
     def __init__(self, http: HubHttp, run: Run) -> None:
         self._http, self._run = http, run
@@ -117,6 +122,7 @@ class RemoteBackend:
         critic: bool | None = None,
         tools: Sequence[str] | None = None,
     ) -> Member:
+        focus = focus if focus is None else checked_text(focus, f"the focus of {checked_name(agent)}")
         body = {"name": agent, "focus": focus, "receives": receives, "critic": critic, "tools": tools}
         return self._http.parse(self._post("agents", None, body), Member, "agent")
 
@@ -129,7 +135,7 @@ class RemoteBackend:
     def say(
         self, agent: str, text: str, *, source: str = SAID, replaces: int | None = None, key: str | None = None
     ) -> int:
-        text, source = checked_message(text, source)  # here too, so that no credential or huge tool result is sent
+        text, source = checked_message(text, source)
         body = {"text": text, "source": source, "replaces": replaces, "key": _key(key)}
         return self._http.parse(self._post("say", agent, body), int, "id")
 
@@ -174,9 +180,11 @@ class RemoteBackend:
         return any(self._http.parse(self._post("settle", None, wait=seconds), bool, "settled") for seconds in polls)
 
     def send(self, agent: str, to: str, body: Mapping[str, Any], *, key: str | None = None) -> Envelope:
+        body = asdict(bodies.parse(body, bodies.BODIES))
         return self._http.parse(self._post("send", agent, {"to": to, "body": body, "key": _key(key)}), Envelope)
 
     def act(self, agent: str, action: Mapping[str, Any], *, key: str | None = None) -> int:
+        action = asdict(bodies.parse(action, bodies.ACTIONS))
         return self._http.parse(self._post("act", agent, {"action": action, "key": _key(key)}), int, "id")
 
     def collect(self, agent: str, assignments: Sequence[int] | None = None, *, wait: float = 0) -> list[Spoke]:

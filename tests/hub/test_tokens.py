@@ -1,6 +1,7 @@
 import re
 import stat
 
+import httpx
 import pytest
 
 from hive_client import Forbidden, InvalidInput
@@ -103,3 +104,19 @@ def test_a_run_id_that_is_no_plain_name_is_refused(hosted, id):
         assert http.post("/v1/runs", json={"goal": "goal", "id": id}).status_code == 422
     with pytest.raises(InvalidInput):
         hosted.connect(run=id, goal="goal")
+
+
+def test_the_python_client_masks_credentials_before_they_cross_the_network(hosted, monkeypatch):
+    secret, sent, send = "ghp_" + "Zx9" * 12, [], httpx.Client.send
+
+    def recording(client, request):
+        sent.append(f"{request.url} {request.content.decode()}")
+        return send(client, request)
+
+    monkeypatch.setattr(httpx.Client, "send", recording)
+    with hosted.connect(goal=f"goal {secret}", supervisor="hub") as hive:
+        a = hive.agent("a", f"focus {secret}")
+        hive.agent("hub").assign("a", secret)
+        a.say(secret), a.search(secret), a.write_artifact("artifacts/a/env", secret), a.report(secret)
+    assert sum("masked" in request for request in sent) == 7
+    assert secret not in "".join(sent)
