@@ -7,6 +7,7 @@ from typing import Self
 from hive_client.agent import Agent, warn_if_alike
 from hive_client.backend import Backend
 from hive_client.board.history import History
+from hive_client.errors import Forbidden
 from hive_client.judges import DEFAULT_TIMEOUT, DEFAULT_URL
 from hive_client.local import LocalBackend
 from hive_client.questions import Judge
@@ -107,6 +108,8 @@ class Hive:
         events: list[Event] = []
         while page := self.events(events[-1].seq if events else 0):
             events += page
+        if events and events[-1].seq != len(events):
+            raise Forbidden("a history needs the whole log, and this token sees only a part of it: use `events`")
         return History(events)
 
     def read_artifact(self, id: str) -> str:

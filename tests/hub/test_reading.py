@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
+from hive_client import Forbidden
 from tests.client.support import TagJudge, say, team
 from tests.conftest import wait_until
 from tests.hub.support import client_of, hosting, streamed
@@ -115,3 +116,10 @@ def test_bad_input_is_refused_and_stores_nothing(hosted, hive, request_):
     with client_of(hosted, hive, "a") as http:
         response = http.request(method, route, json=body)
     assert (response.status_code, len(hive.events())) == (422, 2), response.text
+
+
+def test_a_history_is_refused_to_a_token_that_sees_only_part_of_the_log(hosted, hive):
+    a, b = team(hive, "a", "b")
+    say(hive, a, "! fact @b")
+    with hosted.connect(hive.token(b.name)) as own, pytest.raises(Forbidden, match="whole log"):
+        own.history()
