@@ -94,7 +94,7 @@ class Hub:
         settings = checked_settings({**settings, "id": folder.id, "goal": goal})
         slot = self._slots.setdefault(folder.id, _Slot(folder))
         with slot.lock:
-            if not folder.board.exists():
+            if not slot.backend and folder.summary().problem:  # new, or left empty by a kill or a full disk
                 folder.make()
                 self._load(slot, **settings)
             with self.open(folder.id) as board:

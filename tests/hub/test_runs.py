@@ -34,6 +34,15 @@ def test_a_run_with_a_given_id_is_made_once(hosted):
         hosted.connect()
 
 
+def test_a_run_whose_start_was_cut_short_can_be_started_again(hosted):
+    hosted.connect(run="torn", goal="Export").close()
+    board = hosted.hub.folder("torn").board
+    hosted.hub.close_idle(0)
+    board.write_bytes(b"")  # as a kill or a full disk leaves it
+    with hosted.connect(run="torn", goal="Export") as hive:
+        assert hive.run.goal == "Export"
+
+
 def test_an_archived_run_is_closed_and_can_only_be_read_until_it_is_restored(hosted, hive, admin):
     a, b = team(hive, "a", "b")
     say(hive, a, "! fact @b")
