@@ -15,14 +15,14 @@ from hive_client.text import clip
 app = typer.Typer(help="Ask the judge one question.", no_args_is_help=True)
 
 TextArgument = Annotated[str, typer.Argument(metavar="TEXT", help="The text, or - to read standard input.")]
-GoalOption = Annotated[str, typer.Option(help="What the whole team is working towards.")]
+GoalOption = Annotated[str, typer.Option(help="The team's goal. The built-in model does not read it.")]
 
 
 @app.command()
 def publish(
     text: TextArgument,
     goal: GoalOption = "",
-    focus: Annotated[str, typer.Option(help="What the sender is working on.")] = "",
+    focus: Annotated[str, typer.Option(help="The sender's focus. The built-in model does not read it.")] = "",
     source: Annotated[str, typer.Option(help="The name of the tool, if the text is a tool's result.")] = SAID,
     model: ModelOption = None,
     judge: JudgeOption = None,
@@ -32,7 +32,7 @@ def publish(
 
     \b
     Example:
-      hive-judge ask publish "The cache key leaves out the locale." --goal "Fix the wrong-language pages"
+      hive-judge ask publish "The cache key leaves out the locale."
     """
     with open_judge(model, judge) as asked:
         answer = asked.publish(goal, focus, _read(text), source)
@@ -67,7 +67,9 @@ def deliver(
 def relate(
     text: TextArgument,
     earlier: Annotated[list[str], typer.Option(help="An earlier note. May be repeated.")],
-    same_agent: Annotated[bool, typer.Option("--same-agent", help="One agent wrote all these notes.")] = False,
+    same_agent: Annotated[
+        bool, typer.Option("--same-agent", help="One agent wrote them all: use the lower bar.")
+    ] = False,
     goal: GoalOption = "",
     model: ModelOption = None,
     judge: JudgeOption = None,
