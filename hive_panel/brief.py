@@ -1,6 +1,7 @@
 """The brief: what each agent did, and where they agree and differ."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -88,7 +89,8 @@ def _agent_brief(run: Run, seat: SeatRecord, base: str, glob: str, handed_out: l
 
 def _without_answered(findings: list[Finding], handed_out: list[Finding]) -> list[Finding]:
     """An agent may give its verdict in a file of its own. The entry that it left as it was is then not its opinion."""
-    originals = {finding.id: finding for finding in handed_out if finding.id}
+    uses = Counter(finding.id for finding in handed_out)
+    originals = {finding.id: finding for finding in handed_out if finding.id and uses[finding.id] == 1}
     answered = {finding.id for finding in findings if finding != originals.get(finding.id)}
     return [
         _completed(finding, originals.get(finding.id))

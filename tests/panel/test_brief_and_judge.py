@@ -200,3 +200,9 @@ def test_a_byte_order_mark_spoils_neither_config_nor_findings(repo, panel):
     repo.config.write_text(repo.config.read_text(), encoding="utf-8-sig")
     panel.run(repo.config, base="main")
     assert [finding.id for finding in panel.brief().agents[0].findings] == ["N"]
+
+
+def test_two_findings_handed_out_under_one_id_are_both_kept(repo, run):
+    repo.commit({"findings/more.json": json.dumps([found("Q1", "open", title="Race")])})
+    run(agent("a", "echo x > x.txt"))
+    assert {report["title"] for report in repo.findings()[0]["reports"]} == {"Race", "SQL injection"}
