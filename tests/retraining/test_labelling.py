@@ -17,7 +17,7 @@ from judge_training.runs import load_runs
 from judge_training.runs.files import run_line
 from judge_training.runs.slots import Slot, labelled_slots, random_share
 from tests.client.support import TagJudge
-from tests.retraining.support import labels, make_run, saved
+from tests.retraining.support import labels, make_run, saved, verdicts
 
 TEXTS = [
     "! the cache is stale @b",
@@ -224,3 +224,18 @@ def test_saving_keeps_a_torn_last_line_to_the_byte(tmp_path, name):
     session.answer(session.current(), False)
     assert labels(load_runs(path)) == {("one", 1, "share"): False}
     assert path.read_bytes().endswith(b"}\n" + torn)
+
+
+def test_guesses_come_from_asking_as_a_board_does():
+    asked = []
+
+    class Recording(TagJudge):
+        def deliver(self, note, kind, focuses):
+            asked.append(list(focuses))
+            return super().deliver(note, kind, focuses)
+
+    run = make_run("! the cache is stale @c")
+    run.agents |= {"lead": "lead work", "c": "c work"}
+    add_guesses([run], Recording())
+    assert asked == [["b work", "c work"]]
+    assert verdicts(run.messages[0]) == {"share": True, "kind": "finding", "deliver:b": False, "deliver:c": True}

@@ -20,7 +20,7 @@ def test_publish_takes_every_message_with_a_label():
     ]
 
 
-def test_deliver_asks_all_siblings_together_and_scores_neither_the_lead_nor_decisions():
+def test_deliver_asks_all_siblings_together_but_not_the_lead_and_not_of_decisions():
     [case] = deliver_cases(
         runs(
             note(kind=None, deliver={"b": False, "lead": True}),
@@ -28,7 +28,7 @@ def test_deliver_asks_all_siblings_together_and_scores_neither_the_lead_nor_deci
             note(kind="decision", deliver={"b": True}),
         )
     )
-    assert (case.kind, case.focuses, case.labels) == ("finding", ("B", "C", "L"), (False, None, None))
+    assert (case.kind, case.focuses, case.labels) == ("finding", ("B", "C"), (False, None))
 
 
 def test_relate_takes_the_nearest_six_or_all():

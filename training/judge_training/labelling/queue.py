@@ -10,7 +10,7 @@ from hive_client.text import WordIndex
 from judge_training.labelling.wording import slot_id
 from judge_training.runs import Message, Run
 from judge_training.runs.logs.reading import record_answer
-from judge_training.runs.questions import LEAD
+from judge_training.runs.questions import siblings
 from judge_training.runs.records import Origin
 from judge_training.runs.slots import MODEL, Slot
 from judge_training.scoring.threads import OnProgress, run_all
@@ -68,8 +68,8 @@ def questions_in(run: Run) -> Iterator[Slot]:
             if _may_be_note(message):
                 yield Slot(run, message, "kind")
         if run.question == "deliver" or (is_note and message.note_kind != "decision"):
-            others = (name for name in run.agents if name not in (message.agent, LEAD))
-            yield from (Slot(run, message, "deliver", name) for name in others if run.focus_of(name, message))
+            receivers = (name for name in siblings(run, message) if run.focus_of(name, message))
+            yield from (Slot(run, message, "deliver", name) for name in receivers)
         pairs = [by_key[key] for key in message.guesses or () if key in by_key]
         if is_note:
             pairs += (before[place] for place in index.ranked(message.text, depth=200)[:_PAIRS_PER_NOTE])
@@ -87,11 +87,20 @@ def add_guesses(
     # The second round is for the messages that the first showed to be notes.
     for _ in range(2):
         slots = [slot for run in runs for slot in questions_in(run) if is_open(slot) and not slot.guess]
-        answers = run_all([partial(_ask, judge, slot) for slot in slots], workers, on_progress)
-        for slot, answer in zip(slots, answers, strict=True):
-            record_answer(slot, asdict(answer))
+        calls = {_call_for(slot): partial(_ask, judge, slot) for slot in slots}
+        given = run_all(list(calls.values()), workers, on_progress)
+        answers = {call: asdict(answer) for call, answer in zip(calls, given, strict=True)}
+        for slot in slots:
+            index = siblings(slot.run, slot.message).index(slot.receiver) if slot.question == "deliver" else 0
+            record_answer(slot, answers[_call_for(slot)], index)
             changed[slot.run.id] = slot.run
     return list(changed.values())
+
+
+def _call_for(slot: Slot) -> tuple[int, str]:
+    """One call answers both share and kind, and one answers for all of a note's receivers."""
+    question = "share" if slot.question == "kind" else slot.question
+    return id(slot.message), slot.key if slot.earlier else question
 
 
 def _ask(judge: Judge, slot: Slot) -> Answer:
@@ -99,7 +108,8 @@ def _ask(judge: Judge, slot: Slot) -> Answer:
     if slot.earlier:
         return judge.relate(run.goal, message.text, [Earlier(slot.earlier.text, slot.earlier.agent == message.agent)])
     if slot.question == "deliver":
-        return judge.deliver(message.text, message.note_kind, [run.focus_of(slot.receiver, message)])
+        focuses = [run.focus_of(name, message) for name in siblings(run, message)]
+        return judge.deliver(message.text, message.note_kind, focuses)
     return judge.publish(run.goal, run.focus_of(message.agent, message), message.text, message.source)
 
 

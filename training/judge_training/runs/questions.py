@@ -82,6 +82,11 @@ def relate_cases(runs: Iterable[Run], *, nearest: int | None = NEAREST) -> list[
     return [case for run in runs for case in _relate_cases(run, nearest) if _any_known(case.labels)]
 
 
+def siblings(run: Run, note: Message) -> tuple[str, ...]:
+    """Whose focuses a board puts to the judge together. Each sways the answers for the others."""
+    return tuple(name for name in run.agents if name not in (note.agent, LEAD))
+
+
 def retires(relation: str | None, *, same_agent: bool) -> bool:
     """The board's rule: an agent that contradicts itself has changed its mind."""
     return relation == "supersedes" or (relation == "contradicts" and same_agent)
@@ -90,7 +95,7 @@ def retires(relation: str | None, *, same_agent: bool) -> bool:
 def _deliver_cases(run: Run) -> Iterator[DeliverCase]:
     for note in run.messages:
         if note.is_note and note.deliver and note.kind != "decision":
-            receivers = tuple(name for name in run.agents if name != note.agent)
+            receivers = siblings(run, note)
             yield DeliverCase(
                 run=run.id,
                 message=note.id,
@@ -98,7 +103,7 @@ def _deliver_cases(run: Run) -> Iterator[DeliverCase]:
                 kind=note.note_kind,
                 receivers=receivers,
                 focuses=tuple(run.focus_of(name, note) for name in receivers),
-                labels=tuple(None if name == LEAD else note.deliver.get(name) for name in receivers),
+                labels=tuple(note.deliver.get(name) for name in receivers),
             )
 
 
