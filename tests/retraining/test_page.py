@@ -66,3 +66,9 @@ def test_only_the_page_itself_can_label(url, path):
         assert client.post(f"{url}undo/0", headers={"Origin": "http://elsewhere.example"}).status_code == 403
         assert client.post(f"{url}answer/qstale/yes").status_code == 409
     assert labels(load_runs(path)) == {}
+
+
+def test_half_an_emoji_does_not_stop_the_page(serve_app, tmp_path):
+    files = LabelFiles(saved(tmp_path / "cut.jsonl", make_run("\x1b[31mcut \ud83d")))
+    app, root = label_app(Session(files, "person"))
+    assert ">cut \ufffd<" in httpx.get(serve_app(app) + root, trust_env=False, timeout=30).text

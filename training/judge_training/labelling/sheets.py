@@ -76,7 +76,7 @@ def _row(slot: Slot) -> list[str]:
 
 def _as_text(cell: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    cell = clip(plain(cell).strip(), _CELL_CHARS)
+    cell = clip(cell.strip(), _CELL_CHARS)
     return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
 
 

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from hive_client.errors import InvalidInput
 from hive_client.inputs import shown
+from hive_client.text import plain
 from judge_training.runs.records import Label, spelt_plainly
 from judge_training.runs.slots import CLASSES, Question, Slot, spelt
 
@@ -63,7 +64,11 @@ def choices(slot: Slot) -> list[Choice]:
 
 
 def seen(slot: Slot) -> dict[str, str]:
-    """What the judge is given for this question, by caption."""
+    """What the judge is given for this question, by caption. Half an emoji, or a terminal code, cannot be shown."""
+    return {caption: plain(text) for caption, text in _given(slot).items()}
+
+
+def _given(slot: Slot) -> dict[str, str]:
     run, message = slot.run, slot.message
     if slot.earlier:
         authors = "one agent" if slot.earlier.agent == message.agent else "two different agents"
