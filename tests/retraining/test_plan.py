@@ -112,3 +112,17 @@ def test_keeping_some_labels_invents_and_loses_none(own, seed):
     wanted = {key: label for key, label in before.items() if chance.random() < 0.3}
     assert labels(keeping(runs, lambda slot: (slot.run.id, slot.message.id, slot.key) in wanted)) == wanted
     assert labels(runs) == before
+
+
+def test_the_budget_counts_the_siblings_that_nobody_labelled():
+    run = make_run("x" * 35)
+    run.agents = {"a": "", **{f"b{n}": f"{n}" * 350 for n in range(10)}}
+    run.messages[0].deliver = {"b0": True}
+    assert make_plan([run], Splits([], [], []), epochs=1).tokens == 12 + 10 * 102
+
+
+def test_no_warning_asks_for_kinds_of_private_messages_which_the_page_never_asks(corpus):
+    run = make_run(*(f"message {n}" for n in range(40)))
+    for message in run.messages:
+        message.share, message.kind = True, ["finding", "dead_end", "decision", "blocker"][message.id % 4]
+    assert not any(warning.startswith("kind:") for warning in make_plan([run], corpus).warnings)

@@ -39,7 +39,8 @@ def thin_classes(runs: Iterable[Run]) -> list[str]:
     counts = class_counts(runs)
     warnings = []
     for question in QUESTIONS:
-        thin = [label for label in CLASSES[question] if counts[question, label] < FEWEST_TO_LEARN]
+        # `label` asks no kind of a private message, so more labelling would never fill `other`.
+        thin = [label for label in CLASSES[question] if label != "other" and counts[question, label] < FEWEST_TO_LEARN]
         if thin:
             listed = ", ".join(f"{spelt(label)} ({counts[question, label]})" for label in thin)
             warnings.append(f"{question}: too few of your labels to learn {listed}; each needs {FEWEST_TO_LEARN}")

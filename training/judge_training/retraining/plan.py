@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from hive_client.errors import InvalidInput
-from judge_server.model.tokens import NOTE_TOKENS
+from judge_server.model.tokens import FOCUS_TOKENS, NOTE_TOKENS
 from judge_training.corpus import Splits
 from judge_training.retraining.checks import class_counts, refuse_own_guesses, thin_classes
 from judge_training.runs import Run
+from judge_training.runs.questions import deliver_cases, publish_cases, relate_cases
 from judge_training.runs.slots import CLASSES, QUESTIONS, Question, Slot, is_unbiased, keeping, labelled_slots
 
 TOKEN_BUDGET = 700_000
@@ -146,9 +147,15 @@ def _mixed(own: list[Run], corpus: list[Run], epochs: int | None, seed: int) -> 
 
 
 def _tokens(runs: Sequence[Run]) -> int:
-    """Only the texts that some label needs are read, and each once per run."""
-    texts = set()
-    for slot in labelled_slots(runs):
-        other = slot.run.focus_of(slot.receiver, slot.message) if slot.question == "deliver" else ""
-        texts |= {(slot.run.id, slot.message.text), (slot.run.id, slot.earlier.text if slot.earlier else other)}
-    return sum(2 + min(NOTE_TOKENS, round(len(text) / _CHARS_PER_TOKEN)) for _, text in texts)
+    return sum(
+        2 + min(limit, round(len(text) / _CHARS_PER_TOKEN)) for run in runs for text, limit in _texts(run).items()
+    )
+
+
+def _texts(run: Run) -> dict[str, int]:
+    """Each text that the run's labels need, with the most tokens read of it. One delivery needs every sibling."""
+    deliveries = deliver_cases([run])
+    notes = [case.text for case in publish_cases([run])] + [case.note for case in deliveries]
+    for case in relate_cases([run]):
+        notes += [case.later, *(note.text for note, label in zip(case.earlier, case.labels, strict=True) if label)]
+    return {focus: FOCUS_TOKENS for case in deliveries for focus in case.focuses} | dict.fromkeys(notes, NOTE_TOKENS)
