@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from hive_cli.judge_options import WORKERS, JudgeOption, ModelOption, RunsArgument, open_judge
+from hive_cli.judge_options import JudgeOption, ModelOption, RunsArgument, open_judge
 from hive_cli.output import JsonOption, print_json, print_table, print_text, progress
 from hive_client.errors import InvalidInput
 
@@ -31,6 +31,7 @@ def compare_policies(
     """
     from judge_training.runs import load_runs, run_files
     from judge_training.scoring.compare import CHARS_PER_TOKEN, Outcome, compare, has_labels
+    from judge_training.scoring.threads import WORKERS
 
     files = {str(path): load_runs(path) for path in run_files(runs)}
     if not any(has_labels(run) for loaded in files.values() for run in loaded):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from hive_cli.judge_options import WORKERS, JudgeOption, ModelOption, RunsArgument, open_judge
+from hive_cli.judge_options import JudgeOption, ModelOption, RunsArgument, open_judge
 from hive_cli.output import JsonOption, print_json, print_table, print_text, progress, short_names
 from hive_client.errors import InvalidInput
 
@@ -35,6 +35,7 @@ def evaluate(
     from judge_training.runs import load_runs, run_files
     from judge_training.runs.slots import random_share
     from judge_training.scoring import Answers, collect_answers, compute_figures
+    from judge_training.scoring.threads import WORKERS
 
     files = {str(path): load_runs(path) for path in run_files(runs)}
     with open_judge(model, judge, threads=1) as asked, progress() as report:

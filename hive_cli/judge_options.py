@@ -20,9 +20,6 @@ RunsArgument = Annotated[
     list[Path], typer.Argument(metavar="RUNS...", help="Files of labelled runs, or folders of them.")
 ]
 
-WORKERS = min(4, os.cpu_count() or 1)
-"""How many questions a command asks at once, when it has many."""
-
 
 @contextmanager
 def open_judge(model: Path | None, url: str | None, *, threads: int | None = None) -> Iterator[Judge]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hive_cli.judge_options import WORKERS, ModelOption, open_judge
+from hive_cli.judge_options import ModelOption, open_judge
 from hive_cli.output import JsonOption, print_json, print_text, progress
 from hive_client.errors import InvalidInput
 
@@ -53,6 +53,7 @@ def label(
     """
     from judge_training.labelling import proposals, queue, sheets
     from judge_training.labelling.files import LabelFiles
+    from judge_training.scoring.threads import WORKERS
 
     if sum(way is not None for way in (to_csv, from_csv, endpoint)) > 1:
         raise InvalidInput("give only one of --to-csv, --from-csv and --with")

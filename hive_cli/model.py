@@ -8,19 +8,19 @@ import typer
 
 from hive_cli.output import JsonOption, print_json, print_text
 from hive_cli.serve import HomeOption
+from hive_client.judges import DEFAULT_URL
 
 app = typer.Typer(no_args_is_help=True, help="Switch the model of a running server.")
 
 ServerOption = Annotated[str, typer.Option("--judge", metavar="URL", help="The server, on this machine.")]
 
-_SERVER = "http://127.0.0.1:8700"
 _TIMEOUT = 120.0
 
 
 @app.command()
 def use(
     model: Annotated[Path, typer.Argument(metavar="DIR", help="A model folder.")],
-    judge: ServerOption = _SERVER,
+    judge: ServerOption = DEFAULT_URL,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -34,7 +34,7 @@ def use(
 
 
 @app.command()
-def rollback(judge: ServerOption = _SERVER, home: HomeOption = None, as_json: JsonOption = False) -> None:
+def rollback(judge: ServerOption = DEFAULT_URL, home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Go back to the model that was in use before this one.
 
     \b

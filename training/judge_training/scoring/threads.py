@@ -9,6 +9,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 WORKERS = min(4, os.cpu_count() or 1)
+"""How many questions a command asks at once, when it has many."""
 
 OnProgress = Callable[[int, int], None]
 """Is told how many calls are done, and of how many."""
