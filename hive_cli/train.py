@@ -26,7 +26,7 @@ def train(
         str | None,
         typer.Option(help="A model folder, or an encoder's hub name or folder.  [default: the shipped judge]"),
     ] = None,
-    full: Annotated[bool, typer.Option("--full", help="Train every weight, not a LoRA adapter.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Train whole layers, not a LoRA adapter.")] = False,
     epochs: Annotated[int | None, typer.Option(min=1, help="[default: 1 to 4, by the amount of text]")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
     as_json: JsonOption = False,
