@@ -77,6 +77,10 @@ class ModelFolder:
         return content
 
 
+def is_model(path: Path | str) -> bool:
+    return (Path(path) / HEADER).exists()
+
+
 def checksums(path: Path) -> dict[str, int]:
     return {name: zlib.crc32((path / name).read_bytes()) for name in FILES}
 

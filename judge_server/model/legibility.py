@@ -14,13 +14,13 @@ _BLOB = re.compile(r"[A-Za-z0-9+/=]{48,}")
 _ENOUGH_WORDS = 3
 _STRANGE_SHARE = 0.45
 _LETTERS_PER_WORD = 2
-_RUNS_TO_KNOW_A_WORD = 2
+_TEXTS_TO_KNOW_A_WORD = 3
 
 
-def learn_words(texts_by_run: Iterable[Iterable[str]]) -> set[str]:
-    """The words that more than one run uses."""
-    runs = Counter(word for texts in texts_by_run for word in {word for text in texts for word in _every_word(text)})
-    return {word for word, count in runs.items() if count >= _RUNS_TO_KNOW_A_WORD}
+def learn_words(texts: Iterable[str]) -> set[str]:
+    """The words that several different texts use."""
+    uses = Counter(word for text in set(texts) for word in set(_every_word(text)))
+    return {word for word, count in uses.items() if count >= _TEXTS_TO_KNOW_A_WORD}
 
 
 def why_unreadable(text: str, known: Set[str]) -> str | None:

@@ -71,18 +71,23 @@ def calibrate(answers: Answers, fallback: Bars, aims: Aims) -> Fitted:
         "contradicts": relate.of("contradicts"),
         "supports": relate.of("supports"),
     }
-    counts = {name: int(truth.sum()) for name, (_, truth) in evidence.items()}
-    fitted = {name: _bar(*evidence[name], getattr(aims, name)) for name in evidence if counts[name] >= FEWEST_LABELS}
-    bars = replace(fallback, **fitted)
-    warnings = [
-        f"too few held-out labels to fit the bar {name} ({count} of {FEWEST_LABELS}); it stays {getattr(bars, name)}"
-        for name, count in counts.items()
-        if name not in fitted
-    ]
-    calibration = Calibration(share.scaling, kind.scaling, deliver.scaling, relate.scaling)
-    return Fitted(
-        calibration, replace(bars, supersedes_across=max(bars.supersedes_across, bars.supersedes_own)), warnings
-    )
+    bars, warnings = fallback, []
+    for name, (probabilities, truth) in evidence.items():
+        precision = getattr(aims, name)
+        # Fewer than this could not show the precision, even with no mistake.
+        needed = max(FEWEST_LABELS, round(2 / (1 - precision)))
+        if truth.sum() < needed:
+            stays = getattr(bars, name)
+            warnings.append(
+                f"too few held-out labels to fit the bar {name} ({truth.sum()} of {needed}); it stays {stays}"
+            )
+            continue
+        bar = _bar(probabilities, truth, precision)
+        if bar is None:
+            warnings.append(f"no bar gives {name} a precision of {precision}; at {_HIGHEST_BAR} it will seldom be said")
+        bars = bars.overridden({name: bar or _HIGHEST_BAR})
+    bars = replace(bars, supersedes_across=max(bars.supersedes_across, bars.supersedes_own))
+    return Fitted(Calibration(share.scaling, kind.scaling, deliver.scaling, relate.scaling), bars, warnings)
 
 
 class _Question:
@@ -112,10 +117,10 @@ def _scaling(logits: Array, labels: Array) -> Scaling:
     return scaling(minimize(cost, np.zeros(1 + logits.shape[1]), method="L-BFGS-B").x.round(4))
 
 
-def _bar(probabilities: Array, truth: Array, precision: float) -> float:
+def _bar(probabilities: Array, truth: Array, precision: float) -> float | None:
     for bar in np.arange(0.5, _HIGHEST_BAR, 0.01):
         above = truth[probabilities >= bar]
         # One more mistake than was seen, so that a few lucky verdicts cannot set the bar.
         if above.sum() >= precision * (len(above) + 1):
             return round(float(bar), 2)
-    return _HIGHEST_BAR
+    return None

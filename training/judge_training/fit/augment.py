@@ -55,11 +55,16 @@ def varied(run: Run, names: Sequence[str], chance: random.Random) -> Run:
         before, after = chance.choices(chatter, k=2)
         return " ".join(chance.choice([(before, text), (text, after), (before, text, after)]))
 
+    def each_renamed(focuses: dict[str, str] | None) -> dict[str, str] | None:
+        return focuses and {name: renamed(focus) for name, focus in focuses.items()}
+
     messages = [
-        message.model_copy(update={"text": renamed(wrapped(message.text, message.source))}) for message in run.messages
+        message.model_copy(
+            update={"text": renamed(wrapped(message.text, message.source)), "focuses": each_renamed(message.focuses)}
+        )
+        for message in run.messages
     ]
-    agents = {name: renamed(focus) for name, focus in run.agents.items()}
-    return run.model_copy(update={"agents": agents, "messages": messages})
+    return run.model_copy(update={"agents": each_renamed(run.agents), "messages": messages})
 
 
 def contradiction(text: str, chance: random.Random) -> str | None:

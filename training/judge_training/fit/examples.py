@@ -23,6 +23,7 @@ UNKNOWN = -100
 
 _EARLIER_NOTES = 8
 _REGROUP_RATE = 0.25
+_MOST_SIBLINGS = 12
 _TWIN_RATE = 0.08
 _TWIN_CHARS = 300
 
@@ -87,12 +88,8 @@ def training_batches(epochs: Sequence[Sequence[Run]], tokenize: Tokenizing, toke
     names = augment.names_in(epochs[0])
     builder = BatchBuilder(tokenize)
     for run in (run for runs in epochs for run in chance.sample(runs, len(runs))):
-        for case in _cases(augment.varied(run, names, chance)):
-            if isinstance(case, DeliverCase) and chance.random() < _REGROUP_RATE:
-                for part in _regrouped(case, chance):
-                    builder.add(part)
-            else:
-                builder.add(case)
+        for case in _regrouped(_cases(augment.varied(run, names, chance)), chance):
+            builder.add(case)
             if _suits_a_twin(case) and chance.random() < _TWIN_RATE:
                 assert isinstance(case, PublishCase)
                 if twin := augment.contradiction(case.text, chance):
@@ -112,13 +109,28 @@ def _cases(run: Run) -> Iterable[Case]:
     return sorted(cases, key=lambda case: case.message)
 
 
-def _regrouped(case: DeliverCase, chance: random.Random) -> Iterator[DeliverCase]:
-    """The same question put to smaller teams, down to one focus at a time."""
-    siblings = chance.sample(list(zip(case.focuses, case.labels, strict=True)), len(case.focuses))
-    size = chance.randint(1, 2)
-    for start in range(0, len(siblings), size):
-        focuses, labels = zip(*siblings[start : start + size], strict=True)
-        yield replace(case, focuses=focuses, labels=labels)
+def labelled_texts(run: Run) -> Iterator[str]:
+    for case in _cases(run):
+        if isinstance(case, PublishCase):
+            yield case.text
+        elif isinstance(case, DeliverCase):
+            yield from (case.note, *case.focuses)
+        elif isinstance(case, RelateCase):
+            yield from (case.later, *(earlier.text for earlier in case.earlier))
+
+
+def _regrouped(cases: Iterable[Case], chance: random.Random) -> Iterator[Case]:
+    """Some deliver questions go to one or two focuses at a time, as callers ask them. Huge teams are split."""
+    for case in cases:
+        if not isinstance(case, DeliverCase):
+            yield case
+            continue
+        siblings = chance.sample(list(zip(case.focuses, case.labels, strict=True)), len(case.focuses))
+        size = chance.randint(1, 2) if chance.random() < _REGROUP_RATE else _MOST_SIBLINGS
+        for start in range(0, len(siblings), size):
+            focuses, labels = zip(*siblings[start : start + size], strict=True)
+            if any(label is not None for label in labels):
+                yield replace(case, focuses=focuses, labels=labels)
 
 
 def _suits_a_twin(case: Case) -> bool:

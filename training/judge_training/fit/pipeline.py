@@ -19,7 +19,7 @@ from judge_server.model.legibility import learn_words
 from judge_server.model.tokens import Tokenizing
 from judge_training.calibration import Aims, calibrate
 from judge_training.fit import loop
-from judge_training.fit.examples import training_batches
+from judge_training.fit.examples import labelled_texts, training_batches
 from judge_training.fit.export import export_graphs
 from judge_training.fit.network import JudgeNetwork
 from judge_training.fit.start import Start, describe, from_encoder, restore
@@ -61,10 +61,11 @@ def make_model(
     fingerprint = _fingerprint(epochs, recipe)
     work = out.resolve().with_name(f".{out.resolve().name}.training") / fingerprint
     draft = work / "model"
-    draft.mkdir(parents=True, exist_ok=True, mode=0o700)
+    work.parent.mkdir(0o700, parents=True, exist_ok=True)  # It will hold the runs' text.
+    draft.mkdir(parents=True, exist_ok=True)
 
     torch.manual_seed(recipe.seed)
-    is_judge = (Path(recipe.base) / folder.HEADER).exists()
+    is_judge = folder.is_model(recipe.base)
     start = restore(Path(recipe.base)) if is_judge else from_encoder(recipe.base, runs)
     batches = _batches(epochs, start, recipe, work)
     _train(start.network, batches, recipe, work, partial(on_progress, "training"))
@@ -72,7 +73,7 @@ def make_model(
     on_progress("exporting", 0, 1)
     sample = [window for texts in batches[:_SAMPLE_BATCHES]["texts"] for text in texts for window in text]
     export_graphs(start.network, sample, draft)
-    words = start.words | learn_words([*run.agents.values(), *(m.text for m in run.messages)] for run in runs)
+    words = start.words | learn_words(text for run in runs for text in labelled_texts(run))
     (draft / folder.WORDS).write_bytes("".join(f"{word}\n" for word in sorted(words)).encode())
     (draft / folder.TOKENIZER).write_bytes(start.tokenizer.encode())
     made = asdict(recipe) | {
@@ -101,6 +102,7 @@ def make_model(
     out.mkdir(parents=True, exist_ok=True)
     for name in (*folder.FILES, folder.HEADER):
         shutil.move(draft / name, out / name)
+    del batches  # Windows cannot remove a file that is mapped.
     shutil.rmtree(work.parent)
     return fitted.warnings
 

@@ -33,7 +33,7 @@ class Retrained:
 
 def is_judge(base: str | None) -> bool:
     """As opposed to a pretrained encoder. None is the shipped judge."""
-    return base is None or (Path(base) / folder.HEADER).exists()
+    return base is None or folder.is_model(base)
 
 
 def retrain(
