@@ -19,7 +19,7 @@ ProjectOption = Annotated[
 
 @app.command()
 def connect(
-    tool: Annotated[Literal["claude-code", "codex", "mu"], typer.Argument(metavar="claude-code|codex|mu")],
+    tool: Annotated[Literal["claude-code", "codex", "mu"], typer.Argument(help="The agent tool.")],
     hub: Annotated[str, typer.Option(metavar="URL", help="Where `hive-judge serve` listens.")] = DEFAULT_URL,
     home: HomeOption = None,
     project: ProjectOption = Path(),
@@ -53,3 +53,5 @@ def connect(
         print_text("\nNothing was written.")
     elif not remove:
         print_text(f"\n{connection.advice}\n`hive-judge doctor` checks the set-up.")
+        for problem in connection.problems():
+            print_text(f"warning: {problem}")

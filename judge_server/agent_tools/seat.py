@@ -55,11 +55,11 @@ class Seat:
             return LEAD
         return "-".join(re.findall(r"\w+", f"{self.type[:40]} {self.id[-8:]}")) or "agent"
 
-    def hear(self, text: str, source: str = SAID, key: str = "") -> None:
-        """Prose is its own key, since a report comes both in a hook and in the transcript."""
+    def hear(self, text: str, source: str = SAID, call: str = "") -> None:
+        """The text is part of its key, since a report comes both in a hook and in the transcript."""
         text, source = checked_message(clip(mask(text), MAX_SAID_CHARS) if source == SAID else text, source)
         if text:
-            self.waiting.append((text, source, key or f"{source} {text}"))
+            self.waiting.append((text, source, f"{call} {source} {text}"))
 
     def follow(self, tool: Tool) -> None:
         """Hear the prose that is new in its transcript."""

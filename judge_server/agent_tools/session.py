@@ -175,9 +175,10 @@ class Session:
 
 
 def _tells_of(hook: Hook, seat: Seat) -> bool:
-    """Whether a parent is hearing of this sub-agent's end. One that fails sends no stop of its own."""
+    """Whether a parent is hearing of this sub-agent's end, or is at its own. One that fails sends no stop."""
     calls = [call.tool_use_id for call in hook.finished_calls]
-    return seat.id in (hook.prompt or "") or bool(seat.task and seat.task.call in calls)
+    returned = bool(seat.task and seat.task.call in calls)
+    return returned or seat.id in (hook.prompt or "") or hook.hook_event_name == "Stop"
 
 
 def _restates(later: str, report: str) -> bool:

@@ -92,10 +92,10 @@ class Claude:
         for agent in agents:
             self.spawn(agent)
 
-    def step(self, agent, prose=None, result="", tool="Bash", id=""):
+    def step(self, agent, prose=None, result="", tool="Bash"):
         if prose:
             self.write(agent, prose)
-        call = {"tool_name": tool, "tool_use_id": id, "tool_response": result}
+        call = {"tool_name": tool, "tool_use_id": "call-0", "tool_response": result}
         return self.hook("PostToolBatch", agent, tool_calls=[call])
 
     def stop(self, agent, report, again=False):

@@ -169,7 +169,7 @@ def test_the_codex_command_is_silent_and_succeeds_whatever_is_wrong(user, server
 
 
 def test_doctor_passes_a_sound_set_up(judge_url):
-    for tool in ("claude-code", "codex"):
+    for tool in FILES:
         connect(tool, "--hub", judge_url)
     assert problems() == []
 
@@ -177,6 +177,14 @@ def test_doctor_passes_a_sound_set_up(judge_url):
 def test_doctor_says_to_start_the_server(closed_port):
     connect("mu", "--hub", closed_port)
     assert dict(problems())["server"] == f"nothing answers at {closed_port}; start `hive-judge serve`"
+
+
+def test_a_sandbox_that_would_stop_the_hooks_is_pointed_out_and_not_loosened(user):
+    path = write(user / FILES["claude-code"], {"sandbox": {"enabled": True}})
+    assert 'add "127.0.0.1:8700" to `sandbox.network.allowedDomains`' in connect("claude-code")
+    assert json.loads(path.read_text())["sandbox"] == {"enabled": True}
+    write(user / ".claude" / "settings.json", {"sandbox": {"network": {"allowedDomains": ["127.0.0.1:8700"]}}})
+    assert "warning" not in connect("claude-code")
 
 
 def test_doctor_names_each_fault(user, server, monkeypatch):

@@ -111,10 +111,18 @@ def test_the_parent_is_given_a_report_that_a_last_call_displaced(claude, parent,
     assert REPORT not in claude.step(parent)
 
 
-def test_the_report_survives_an_agent_that_fails_in_its_last_call(claude):
+@pytest.mark.parametrize(
+    ("event", "fields"),
+    [
+        ("PostToolBatch", {"tool_calls": [{"tool_name": "Agent", "tool_use_id": "call-db"}]}),
+        ("UserPromptSubmit", {"prompt": "<task-notification><task-id>db</task-id>"}),
+        ("Stop", {}),
+    ],
+)
+def test_the_report_survives_an_agent_that_fails_in_its_last_call(claude, event, fields):
     called_back(claude)
     assert REPORT not in claude.step(None)
-    assert REPORT in claude.step(None, result="API error", tool="Agent", id="call-db")
+    assert REPORT in claude.hook(event, **fields)
 
 
 def test_there_is_no_last_call_once_the_report_has_been_handed_back(claude, server):

@@ -20,7 +20,8 @@ class Check:
 
 def examine(home: Path, project: Path, hub: str | None = None) -> list[Check]:
     """Checks each tool, and the servers that they name. `hub` is one more to check."""
-    checks, hubs = [], [hub] if hub else []
+    checks: list[Check] = []
+    hubs = [hub] if hub else []
     for name, kind in CONNECTIONS.items():
         try:
             connection = kind(home, project)

@@ -9,6 +9,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from hive_client.errors import HiveError, InvalidInput
 from hive_client.inputs import shown
@@ -128,9 +129,15 @@ class ClaudeCodeConnection(HookConnection):
             yield f"git does not ignore {self.file.path}, which holds a token; {self.again}"
         shared = (self._project / ".claude" / "settings.json", self.tool.folder() / "settings.json")
         layers = [self.file, *map(SettingsFile, shared)]
-        deciding = next((file for file in layers if file.get("disableAllHooks") is not None), None)
-        if deciding and deciding.get("disableAllHooks"):
-            yield f"`disableAllHooks` in {deciding.path} turns the hooks off; take it out"
+        if file := _turned_on(layers, "disableAllHooks"):
+            yield f"`disableAllHooks` in {file} turns the hooks off; take it out"
+        address = urlsplit(self.hub() or "")
+        lists = (layer.get("sandbox", "network", "allowedDomains") for layer in layers)
+        allowed = any(
+            isinstance(hosts, list) and (address.netloc in hosts or address.hostname in hosts) for hosts in lists
+        )
+        if not allowed and (file := _turned_on(layers, "sandbox", "enabled")):
+            yield f'the sandbox in {file} stops the hooks; add "{address.netloc}" to `sandbox.network.allowedDomains`'
 
 
 class CodexConnection(HookConnection):
@@ -175,3 +182,9 @@ def _hooks_of(group: object) -> list[dict[str, Any]]:
         case {"hooks": list(hooks)}:
             return [hook for hook in hooks if isinstance(hook, dict)]
     return []
+
+
+def _turned_on(layers: list[SettingsFile], *keys: str) -> Path | None:
+    """The file that turns a setting on, unless one before it turns it off."""
+    deciding = next((layer for layer in layers if layer.get(*keys) is not None), None)
+    return deciding.path if deciding and deciding.get(*keys) else None
