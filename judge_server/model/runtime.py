@@ -76,7 +76,7 @@ class Runtime:
 
 
 def _pair(head: Any, note: Reading, other: Reading, flag: int, common: Floats) -> Floats:
-    inputs = {
+    inputs: dict[str, NDArray[Any]] = {
         "note_ids": note.ids,
         "note": note.tokens,
         "other_ids": other.ids,

@@ -147,5 +147,5 @@ def _chunks(shapes: Sequence[tuple[int, ...]], *, on_cpu: bool) -> list[list[int
 
 def _has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported()
+        return bool(torch.cuda.is_bf16_supported())
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

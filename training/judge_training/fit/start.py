@@ -31,8 +31,8 @@ class Start:
 
 def from_encoder(base: str, runs: Sequence[Run]) -> Start:
     """`base` is a name on the Hugging Face hub, or a folder. `runs` tell which tokens are rare."""
-    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
     try:
         encoder = AutoModel.from_pretrained(base, dtype=torch.float32, trust_remote_code=False)
         tokenizer = AutoTokenizer.from_pretrained(base, trust_remote_code=False).backend_tokenizer.to_str()
@@ -52,7 +52,7 @@ def restore(path: Path) -> Start:
     model = folder.ModelFolder.open(path)
     settings = dict(model.header.network["encoder"])
     config = AutoConfig.for_model(settings.pop("model_type"), **settings)
-    network = JudgeNetwork(AutoModel.from_config(config, dtype=torch.float32))  # type: ignore[no-untyped-call]
+    network = JudgeNetwork(AutoModel.from_config(config, dtype=torch.float32))
     stored = {
         tensor.name.removeprefix(PREFIX): torch.tensor(onnx.numpy_helper.to_array(tensor))
         for name in folder.GRAPHS
