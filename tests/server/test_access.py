@@ -72,7 +72,7 @@ def test_state_is_private_to_its_owner(start, tmp_path, monkeypatch):
     served.http.post("/v1/publish", json=PUBLISH)
     served.home.secret("key")
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in [served.home.path, *served.home.path.iterdir()]}
-    assert modes == {"new": 0o700, "key": 0o600, "answers.jsonl": 0o600}
+    assert modes == {"new": 0o700} | dict.fromkeys(["key", "token", "hook-token", "answers.jsonl"], 0o600)
 
 
 def test_a_home_that_cannot_be_written_says_what_to_do(tmp_path):
