@@ -30,7 +30,7 @@ def list_runs(hub: HubOption = DEFAULT_URL, home: HomeOption = None, as_json: Js
     Example:
       hive-judge runs list
     """
-    with _client(hub, home) as client:
+    with HubClient(hub, hub_token(home)) as client:
         runs = client.runs()
     if as_json:
         print_json(runs)
@@ -48,7 +48,7 @@ def archive(run: RunArgument, hub: HubOption = DEFAULT_URL, home: HomeOption = N
     Example:
       hive-judge runs archive nightly-export
     """
-    with _client(hub, home) as client:
+    with HubClient(hub, hub_token(home)) as client:
         client.archive(run)
     print_text(f"Archived {run}.")
 
@@ -61,7 +61,7 @@ def restore(run: RunArgument, hub: HubOption = DEFAULT_URL, home: HomeOption = N
     Example:
       hive-judge runs restore nightly-export
     """
-    with _client(hub, home) as client:
+    with HubClient(hub, hub_token(home)) as client:
         client.restore(run)
     print_text(f"Restored {run}.")
 
@@ -81,18 +81,20 @@ def remove(
     """
     if not yes:
         typer.confirm(f"Delete run {one_line(run)} for good?", abort=True)
-    with _client(hub, home) as client:
+    with HubClient(hub, hub_token(home)) as client:
         client.remove(run)
     print_text(f"Removed {run}.")
 
 
-def _client(url: str, home: Path | None) -> HubClient:
+def hub_token(home: Path | None) -> str:
     if token := os.environ.get("HIVE_JUDGE_TOKEN"):
-        return HubClient(url, token)
+        return token
     path = (home or default_home()) / TOKEN_FILE
-    if not path.exists():
-        raise HiveError(f"there is no token at {path}; give the server's --home, or set HIVE_JUDGE_TOKEN")
-    return HubClient(url, path.read_text(encoding="utf-8-sig"))
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        remedy = "start `hive-judge serve`, give its --home, or set HIVE_JUDGE_TOKEN"
+        raise HiveError(f"cannot read the hub's token at {path} ({error.strerror}); {remedy}") from error
 
 
 def _row(run: RunSummary) -> list[object]:
