@@ -101,8 +101,10 @@ class Launcher:
         refs = {self._run.base_ref: self._run.read().base}
         if brief:
             refs |= {agent.ref: agent.commit for agent in brief.agents if agent.commit}
-        workspace.prepare(job, refs, [self._run.brief_path, self._run.brief_json_path] if brief else [])
-        state.exit_code, state.reason = workspace.run(job, seat.timeout, self._should_stop)
+        brief_files = [self._run.brief_path, self._run.brief_json_path] if brief else []
+        with workspace.temporary_home():
+            workspace.prepare(job, refs, brief_files)
+            state.exit_code, state.reason = workspace.run(job, seat.timeout, self._should_stop)
         state.commit = workspace.collect()
         if state.commit is None:
             state.exit_code, state.reason = state.exit_code or LAUNCHER_FAILED, state.reason or "failed in setup"

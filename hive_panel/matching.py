@@ -44,8 +44,8 @@ def match(findings: Mapping[str, Sequence[Finding]], base_ids: Collection[str] =
     groups = _Groups(reports)
     for same_id in groups.sharing(_id):
         # Agents number their own findings, so two called F1 may be different things.
-        places = {_place(reports[index].finding) for index in same_id} - {""}
-        if len(places) <= 1 or reports[same_id[0]].finding.id in base_ids:
+        alike = [reports[index].finding for index in same_id]
+        if alike[0].id in base_ids or all(len(set(map(field, alike)) - {""}) <= 1 for field in (_place, _title)):
             groups.join(same_id)
     for fields in combinations([_id, _title, _place], 2):
         for same_twice in groups.sharing(*fields):

@@ -5,7 +5,8 @@ import shutil
 import stat
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
 from typing import IO, Literal
@@ -37,6 +38,14 @@ class Workspace:
             "HIVE_PANEL_FINDINGS": record.findings,
         }
 
+    @contextmanager
+    def temporary_home(self) -> Iterator[None]:
+        """The home may hold a login. Its remover is a process of its own, to outlive a killed launcher."""
+        remover = ["/bin/sh", "-c", 'read -r _; rm -rf -- "$0"', str(self._folder / "home")]
+        quiet = subprocess.DEVNULL
+        with subprocess.Popen(remover, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True):
+            yield
+
     def prepare(self, job: Job, refs: Mapping[str, str], brief_files: Sequence[Path]) -> None:
         """Make a private `origin` of base and `refs`. A fetch copies only what they reach; a clone would copy all."""
         (self._folder / "home").mkdir(parents=True)
@@ -62,7 +71,7 @@ class Workspace:
 
     def collect(self) -> str | None:
         """Bring the seat's work into the repository, as one commit that descends from base. None if it never began."""
-        remove_tree(self._folder / "home")  # It may hold a login.
+        remove_tree(self._folder / "home")  # What a power cut or a read-only folder kept from its remover.
         if not (self._folder / "started").exists():
             return None
         pack = self._log.with_suffix(".pack")

@@ -33,6 +33,10 @@ def topics_of(base_ids=(), **agents):
         (found("F1", location="x.py:3", title="Race"), found("F1", location="y.py:9", title="Leak"), False),
         (found("F1", location="x.py", title="Race"), found("G7", location="x.py", title="Leak"), False),
         (found("F1"), found("G7"), False),
+        (found("F1", title="Race"), found("F1", title="Leak"), False),
+        (found("F1", location="x.py:3", title="Race"), found("F1", title="Leak"), False),
+        (found("F1", location="x.py", title="Race"), found("F1", location="x.py", title="A data race"), True),
+        (found("Q1", title="Race"), found("Q1", title="Leak"), True),
     ],
 )
 def test_findings_match_by_id_or_location(a, b, same):

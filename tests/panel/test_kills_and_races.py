@@ -8,6 +8,7 @@ import pytest
 
 from hive_panel import Panel, PromotionRefused
 from hive_panel.git import Git
+from tests.conftest import wait_until
 from tests.panel.killed_launcher import run_until_killed
 from tests.panel.support import ACCEPT, REJECT, Repo, agent, outcomes
 
@@ -61,6 +62,15 @@ def test_what_an_agent_had_done_when_its_launcher_died_is_kept(repo, panel, live
     assert panel.run(repo.configure(agent("slow", ACCEPT)), run_id="live", resume=True).promoted
     assert "half.txt" in repo.files(repo.tip("refs/swarm-runs/live/earlier/slow"))
     assert "half.txt" not in repo.files("refs/swarm-runs/live/post/slow")
+
+
+def test_the_home_that_holds_a_login_goes_when_the_launcher_is_killed(repo, live_run):
+    [home] = repo.path.glob(".git/**/seats/slow/attempt-1/home")
+    (home / ".codex").mkdir()
+    (home / ".codex/auth.json").write_text("a login")
+    live_run.kill()
+    wait_until(lambda: not home.exists())
+    assert (home.parent / "work/half.txt").exists()
 
 
 def test_of_two_launchers_racing_for_one_id_one_runs_and_one_is_refused(repo, panel):
