@@ -2,6 +2,9 @@ import csv
 import io
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from threading import Barrier
 
 import pytest
 from fastapi import FastAPI, Request, Response
@@ -105,6 +108,22 @@ def test_another_programs_changes_are_never_overwritten(files, path):
     with pytest.raises(InvalidInput, match="changed by another program"):
         second.answer(slot, choices(slot)[0].label)
     assert (path.read_bytes(), slot.label, second.current()) == (before, None, slot)
+
+
+def test_of_two_labellers_saving_at_once_one_is_saved_and_the_other_told(path):
+    def answer(files, index, together):
+        run = files.runs[0]
+        run.messages[index].share = True
+        together.wait()
+        with suppress(InvalidInput):
+            files.save([run])
+            return run.id, index + 1, "share"
+
+    for _ in range(20):
+        saved(path, make_run(*TEXTS))
+        with ThreadPoolExecutor(2) as pool:
+            accepted = set(pool.map(answer, [LabelFiles(path), LabelFiles(path)], [0, 1], [Barrier(2)] * 2))
+        assert accepted == {None, *labels(load_runs(path))} != {None}
 
 
 def sheet_rows(files, sheet):

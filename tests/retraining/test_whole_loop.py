@@ -44,7 +44,7 @@ def test_from_boards_to_a_switched_server(shipped_judge, hive_judge, tmp_path, m
     assert "nothing shows that it is better" in proof["objections"][0]
     assert proof["trials"]["your held-out runs"]["share_f1"]["count"] == 1
     assert proof["new"] in (out / "report.html").read_text(encoding="utf-8")
-    assert not list(tmp_path.glob(".*"))
+    assert not list(tmp_path.glob(".my-judge*"))
     assert "never written over" in str(CliRunner().invoke(app, train).exception)
 
     with serving() as url:

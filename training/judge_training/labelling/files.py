@@ -1,11 +1,16 @@
 """Run files that are open for labelling."""
 
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
+
+from filelock import FileLock
 
 from hive_client.errors import InvalidInput
 from judge_training.runs import Run, run_files
 from judge_training.runs.files import Paths, read_file, run_line, write_lines
+
+_LOCK_SECONDS = 30
 
 
 class LabelFiles:
@@ -34,13 +39,19 @@ class LabelFiles:
         by_file: dict[Path, dict[str, Run]] = {}
         for run in changed:
             by_file.setdefault(self._path_of[run.id], {})[run.id] = run
-        for path in by_file:
-            if _version(path) != self._versions[path]:
-                raise InvalidInput(f"{path} was changed by another program, so nothing was saved; start `label` again")
-        for path, runs in by_file.items():
-            lines = self._lines[path] | {id: run_line(run) for id, run in runs.items()}
-            write_lines(path, lines.values(), self._torn[path])
-            self._lines[path], self._versions[path] = lines, _version(path)
+        with ExitStack() as locks:
+            # In one order, so that two programs never wait for each other.
+            for path in sorted(by_file, key=Path.resolve):
+                real = path.resolve()
+                locks.enter_context(FileLock(real.with_name(f".{real.name}.lock"), timeout=_LOCK_SECONDS))
+                if _version(path) != self._versions[path]:
+                    raise InvalidInput(
+                        f"{path} was changed by another program, so nothing was saved; start `label` again"
+                    )
+            for path, runs in by_file.items():
+                lines = self._lines[path] | {id: run_line(run) for id, run in runs.items()}
+                write_lines(path, lines.values(), self._torn[path])
+                self._lines[path], self._versions[path] = lines, _version(path)
 
 
 def _version(path: Path) -> tuple[int, ...]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import hive_model
-from hive_client.errors import InvalidInput
 from judge_server import LocalJudge
 from judge_server.model import folder
+from judge_training.retraining.drafts import drafting
 from judge_training.retraining.plan import Plan
 from judge_training.runs.slots import random_share
 from judge_training.scoring.proof import Proof, objections, run_trial
@@ -41,8 +41,6 @@ def retrain(
 ) -> Retrained:
     """`out` appears only when it holds a finished model and its report. After a kill, the same call carries on."""
     out = out.resolve()
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InvalidInput(f"{out} is not empty, and a model is never written over; choose another --out")
     old = folder.ModelFolder.open(Path(base) if base and is_judge(base) else hive_model.FOLDER)
     from judge_training.fit.pipeline import Recipe, make_model  # loads torch
 
@@ -56,17 +54,13 @@ def retrain(
         seed=seed,
     )
     digest = hashlib.sha256(ascii((recipe, old.header.name, plan.epochs, plan.calibration)).encode()).hexdigest()
-    draft = out.with_name(f".{out.name}.{digest[:12]}")
-    if not (draft / _WARNINGS).exists():
-        draft.mkdir(0o700, parents=True, exist_ok=True)
-        found = make_model(plan.epochs, plan.calibration, recipe, draft, on_progress)
-        (draft / _WARNINGS).write_text(json.dumps(found), encoding="utf-8")
-    warnings = [*plan.warnings, *json.loads((draft / _WARNINGS).read_bytes())]
-    proof = prove(LocalJudge(old.path, threads=1), LocalJudge(draft, threads=1), plan, on_progress)
-    (draft / REPORT).write_text(render_report(proof, warnings), encoding="utf-8", errors="replace")
-    if out.exists():
-        out.rmdir()
-    draft.rename(out)
+    with drafting(out, digest) as draft:
+        if not (draft / _WARNINGS).exists():
+            found = make_model(plan.epochs, plan.calibration, recipe, draft, on_progress)
+            (draft / _WARNINGS).write_text(json.dumps(found), encoding="utf-8")
+        warnings = [*plan.warnings, *json.loads((draft / _WARNINGS).read_bytes())]
+        proof = prove(LocalJudge(old.path, threads=1), LocalJudge(draft, threads=1), plan, on_progress)
+        (draft / REPORT).write_text(render_report(proof, warnings), encoding="utf-8", errors="replace")
     (out / _WARNINGS).unlink()
     return Retrained(proof, warnings)
 
