@@ -13,7 +13,8 @@ from judge_server.home import Home
 from judge_training.labelling.queue import queue
 from judge_training.runs import load_runs
 from judge_training.runs.logs import runs_from_logs
-from judge_training.runs.questions import deliver_cases, publish_cases, relate_cases
+from judge_training.runs.playback import play
+from judge_training.runs.questions import deliver_cases, publish_cases, relate_cases, siblings
 from judge_training.runs.records import Origin
 from tests.client.support import TagJudge, say, team
 from tests.retraining.support import labels, verdicts, write_rows
@@ -57,6 +58,34 @@ def test_a_board_gives_guesses_and_no_labels(board, hive_judge, tmp_path):
     assert run.messages[0].guesses["share"].p == 0.9
     assert [run.focus_of("b", message) for message in run.messages[1:]] == ["b work", "b new angle"]
     assert "exists already" in hive_judge("export", board, "--out", tmp_path / "runs.jsonl", status=1).stderr
+
+
+@pytest.fixture
+def changing_team(tmp_path):
+    with Hive("Fix the build", judge=TagJudge(), board=tmp_path / "run.db") as hive:
+        a, b = team(hive, "a", "b")
+        say(hive, a, "! the cache is stale @c @d")
+        [c] = team(hive, "c")
+        hive.settle()
+        b.refocus("d duty")
+        say(hive, a, "Reading the logs")
+        c.leave()
+        say(hive, a, "! the disk is full @d")
+    [run] = runs_from_logs([tmp_path / "run.db"])
+    return run
+
+
+def test_only_agents_that_were_on_the_board_are_siblings(changing_team):
+    run = changing_team
+    assert [siblings(run, message) for message in run.messages] == [("b",), ("b", "c"), ("b",)]
+    assert {slot.receiver for slot in queue([run]) if slot.question == "deliver"} == {"b"}
+    assert "deliver:c" not in run.messages[0].guesses
+
+
+def test_a_replay_follows_joins_and_changes_of_focus(changing_team):
+    received = [{(name, item.note.text) for name, item in turn.received} for turn in play(changing_team, TagJudge())]
+    stale, _, full = (message.text for message in changing_team.messages)
+    assert received == [set(), {("b", stale), ("c", stale)}, {("b", full)}]
 
 
 def test_answers_marked_as_wrong_become_labels(board):

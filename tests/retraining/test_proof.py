@@ -9,6 +9,7 @@ from judge_training.runs.questions import Case
 from judge_training.scoring import details
 from judge_training.scoring.proof import Proof, objections, run_trial
 from judge_training.scoring.report import render_report
+from tests.retraining.support import make_run
 from tests.scoring.oracle import Oracle
 
 
@@ -50,6 +51,28 @@ def test_a_gain_on_a_handful_of_labels_proves_nothing(runs):
     trial = run_trial("few", NeverShares(few), Oracle(few), few, lambda *_: None)
     assert trial.changes["share_f1"].gain == 1
     assert "nothing shows" in objections(trial, None)[0]
+
+
+def test_a_fall_on_a_single_held_out_run_is_an_objection():
+    one = [make_run(*(f"text {n}" for n in range(12)))]
+    for message in one[0].messages:
+        message.share = True
+    trial = run_trial("one", Oracle(one), NeverShares(one), one, lambda *_: None)
+    assert "on one, share: F1 at the bar fell from 1.000 to 0.000" in objections(trial, None)
+
+
+@pytest.mark.parametrize("sources", [(None, None), ("run 1", "run 1"), ("run 1", "run 2")])
+def test_single_questions_about_one_message_are_resampled_together(sources):
+    singles = [make_run(f"text {n % 2}", id=str(n), question="publish", source=sources[n % 2]) for n in range(100)]
+    for single in singles:
+        single.messages[0].share = True
+
+    class SharesOne(Oracle):
+        def publish(self, goal, focus, text, source):
+            return replace(super().publish(goal, focus, text), yes=text == "text 1")
+
+    trial = run_trial("singles", Oracle(singles), SharesOne(singles), singles, lambda *_: None)
+    assert trial.changes["share_recall"].interval == (-1, 0)
 
 
 def test_the_report_stands_alone_and_keeps_text_as_text(trials):

@@ -39,21 +39,30 @@ def play(run: Run, judge: Judge, board: Path | None = None) -> list[Turn]:
 
 
 def _turns(run: Run, hive: Hive) -> list[Turn]:
-    agents = {
-        name: hive.agent(name, focus, receives="all" if name == LEAD else "relevant")
-        for name, focus in run.agents.items()
-    }
+    agents: dict[str, Agent] = {}
     turns: dict[int, Turn] = {}
+    said = 0
     for message in run.messages:
-        said = agents[message.agent].say(message.text, source=message.source)
+        for name in run.agents:
+            if run.is_present(name, message):
+                _take_focus(hive, agents, name, run.focus_of(name, message))
+            elif message is run.messages[-1] and name not in agents:
+                _take_focus(hive, agents, name, run.agents[name])  # It came after the last word, and is still briefed.
+        before, said = said, agents[message.agent].say(message.text, source=message.source)
         hive.settle()
-        if failed := next((event for event in hive.events(said) if event.type == "failed"), None):
+        if failed := next((event for event in hive.events(before) if event.type == "failed"), None):
             raise JudgeError(f"run {run.id}, message {message.id}: {failed.data['reason']}")
         received = [(name, item) for name, agent in agents.items() for item in _read_all(agent)]
         turns[said] = Turn(message, said, [], received)
     for note in hive.notes():
         turns[note.message].notes.append(note)
     return list(turns.values())
+
+
+def _take_focus(hive: Hive, agents: dict[str, Agent], name: str, focus: str) -> None:
+    if name not in agents or agents[name].focus != focus:
+        agents[name] = hive.agent(name, focus, receives="all" if name == LEAD else "relevant")
+        hive.settle()
 
 
 def _read_all(agent: Agent) -> list[Item]:

@@ -20,6 +20,8 @@ LEAD = "lead"
 class Case:
     run: str
     message: int
+    group: str = ""
+    """Cases of one group are resampled together. By default it is the run."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +58,7 @@ def publish_cases(runs: Iterable[Run]) -> list[PublishCase]:
         PublishCase(
             run=run.id,
             message=message.id,
+            group=_group(run),
             goal=run.goal,
             focus=run.focus_of(message.agent, message),
             text=message.text,
@@ -84,7 +87,7 @@ def relate_cases(runs: Iterable[Run], *, nearest: int | None = NEAREST) -> list[
 
 def siblings(run: Run, note: Message) -> tuple[str, ...]:
     """Whose focuses a board puts to the judge together. Each sways the answers for the others."""
-    return tuple(name for name in run.agents if name not in (note.agent, LEAD))
+    return tuple(name for name in run.agents if name not in (note.agent, LEAD) and run.is_present(name, note))
 
 
 def retires(relation: str | None, *, same_agent: bool) -> bool:
@@ -99,6 +102,7 @@ def _deliver_cases(run: Run) -> Iterator[DeliverCase]:
             yield DeliverCase(
                 run=run.id,
                 message=note.id,
+                group=_group(run),
                 note=note.text,
                 kind=note.note_kind,
                 receivers=receivers,
@@ -125,12 +129,18 @@ def _relate_case(run: Run, later: Message, earlier: list[Message]) -> RelateCase
     return RelateCase(
         run=run.id,
         message=later.id,
+        group=_group(run),
         goal=run.goal,
         later=later.text,
         earlier_ids=tuple(note.id for note in earlier),
         earlier=tuple(Earlier(note.text, same_agent=note.agent == later.agent) for note in earlier),
         labels=tuple(later.relation_to(note) for note in earlier),
     )
+
+
+def _group(run: Run) -> str:
+    """A single question belongs with the others from its source or, with none, about its message."""
+    return (run.source or run.messages[-1].text) if run.question else ""
 
 
 def _any_known(labels: Iterable[object]) -> bool:

@@ -8,6 +8,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 from hive_client.questions import KINDS, SAID, Kind, Relation
 
 FORMAT = 1
+ABSENT = ""
+"""In a message's `focuses`, an agent that had not yet joined, or had left."""
 
 Label = bool | Kind | Relation
 
@@ -56,7 +58,7 @@ class Message(_Record):
     relate: dict[int, Annotated[Relation | None, _Plain]] | None = None
     """By the id of an earlier note. One that is not listed is `none`."""
     focuses: dict[str, str] | None = None
-    """Those focuses that, when this was judged, were not the ones in the run's `agents`."""
+    """Those focuses that, when this was judged, were not the ones in the run's `agents`. See `ABSENT`."""
     guesses: dict[str, Guess] | None = None
     """By question: `share`, `kind`, `deliver:RECEIVER` or `relate:ID`."""
     origins: dict[str, Origin] | None = None
@@ -100,6 +102,9 @@ class Run(_Record):
 
     def focus_of(self, agent: str, message: Message) -> str:
         return (message.focuses or {}).get(agent, self.agents[agent])
+
+    def is_present(self, agent: str, message: Message) -> bool:
+        return agent == message.agent or (message.focuses or {}).get(agent) != ABSENT
 
     @field_validator("format")
     @classmethod

@@ -23,7 +23,7 @@ class Measure:
     name: str
     title: str
     runs: Array
-    """The run of each item."""
+    """The run of each item, or the group that it is resampled with."""
     metric: Callable[..., Array]
     arguments: tuple[Any, ...]
 
@@ -46,7 +46,7 @@ def measures(answers: Answers) -> list[Measure]:
 
 def _share(answers: Answers) -> Iterator[Measure]:
     rows = [
-        (case.run, case.share, answer.yes, answer.p, len(case.text), case.source == SAID)
+        (case.group or case.run, case.share, answer.yes, answer.p, len(case.text), case.source == SAID)
         for case, answer in answers.publish
         if case.share is not None
     ]
@@ -64,7 +64,13 @@ def _share(answers: Answers) -> Iterator[Measure]:
 
 def _kind(answers: Answers) -> Iterator[Measure]:
     rows = [
-        (case.run, case.kind, answer.kind, bool(case.share) and case.kind in NOTE_KINDS, *_likeliest(answer.kinds))
+        (
+            case.group or case.run,
+            case.kind,
+            answer.kind,
+            bool(case.share) and case.kind in NOTE_KINDS,
+            *_likeliest(answer.kinds),
+        )
         for case, answer in answers.publish
         if case.kind is not None
     ]
@@ -75,7 +81,7 @@ def _kind(answers: Answers) -> Iterator[Measure]:
 
 def _deliver(answers: Answers) -> Iterator[Measure]:
     rows = [
-        (case.run, label, one.yes, one.p)
+        (case.group or case.run, label, one.yes, one.p)
         for case, answer in answers.deliver
         for label, one in zip(case.labels, answer.answers, strict=True)
         if label is not None
@@ -95,7 +101,7 @@ def _deliver(answers: Answers) -> Iterator[Measure]:
 def _relate(answers: Answers) -> Iterator[Measure]:
     rows = [
         (
-            case.run,
+            case.group or case.run,
             label,
             one.relation,
             earlier.same_agent,

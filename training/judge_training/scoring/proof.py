@@ -1,7 +1,7 @@
 """An old judge against a new one, on the same runs: what changed, how surely, and whether to switch."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from hive_client.questions import Judge
 from judge_training.runs import Run
+from judge_training.runs.questions import Case
 from judge_training.scoring.answers import Answers, collect_answers
 from judge_training.scoring.figures import compute_figures, interval_of, resampled_figures
 from judge_training.scoring.threads import WORKERS
@@ -29,7 +30,7 @@ class Change:
     new: float | None
     gain: float | None
     interval: tuple[float, float] | None
-    """Of the gain, at 95%. Both judges are scored on each resampling of the runs."""
+    """Of the gain, at 95%. Both judges are scored on each resampling."""
     count: int
 
     @property
@@ -77,7 +78,7 @@ def run_trial(
         for which, judge in (("old", old), ("new", new))
     )
     olds, news = compute_figures(before, resamples=0), compute_figures(after, resamples=0)
-    old_samples, new_samples = resampled_figures(before), resampled_figures(after)
+    old_samples, new_samples = (resampled_figures(_in_several_groups(answers)) for answers in (before, after))
     changes = {}
     for key, figure in news.items():
         was = olds[key].value
@@ -85,6 +86,18 @@ def run_trial(
         interval = interval_of(np.subtract(new_samples[key], old_samples[key]))
         changes[key] = Change(figure.title, was, figure.value, gain, interval, figure.count)
     return Trial(name, len(runs), before, after, changes)
+
+
+def _in_several_groups(answers: Answers) -> Answers:
+    """One run cannot be resampled, so its messages are. With no interval, no fall would count."""
+    cases: list[Case] = [case for pairs in (answers.publish, answers.deliver, answers.relate) for case, _ in pairs]
+    if len({case.group or case.run for case in cases}) > 1:
+        return answers
+    return Answers(
+        [(replace(case, group=case.text), answer) for case, answer in answers.publish],
+        [(replace(case, group=case.note), answer) for case, answer in answers.deliver],
+        [(replace(case, group=case.later), answer) for case, answer in answers.relate],
+    )
 
 
 def objections(own: Trial | None, corpus: Trial | None, drawn: Trial | None = None) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from hive_client.board.history import History, JudgedPassage
 from hive_client.records import Event
 from judge_training.runs.logs.reading import record_answer
-from judge_training.runs.records import Message, Origin, Run
+from judge_training.runs.records import ABSENT, Message, Origin, Run
 from judge_training.runs.slots import PERSON, Slot
 
 
@@ -22,15 +22,22 @@ def read_run(path: Path) -> Run:
         for passage in spoken.passages or [JudgedPassage(spoken.text, None, None, [])] * bool(spoken.text):
             message = Message(id=len(run.messages) + 1, agent=spoken.agent, source=spoken.source, text=passage.text)
             run.messages.append(message)
-            _note_focus(run, message, spoken.agent, spoken.focus)
+            for agent in run.agents:
+                _note_focus(run, message, agent, focuses.while_present(agent, spoken.id))
             answers += ((message, event) for event in passage.answers)
             if passage.note:
                 notes[passage.note] = message
+    first_delivers = {message.id: event for message, event in reversed(answers) if event.type == "deliver"}
     for message, event in answers:
         for index, slot in _slots(run, message, event, notes):
             mark = marks.get((event.seq, index)) if slot.question != "kind" else None
             # A note is put to the deliver gate again when an agent joins or changes focus.
-            if slot.guess and mark is None:
+            for_a_newcomer = (
+                slot.question == "deliver"
+                and event is not first_delivers[message.id]
+                and not run.is_present(slot.receiver, message)
+            )
+            if (slot.guess or for_a_newcomer) and mark is None:
                 continue
             record_answer(slot, event.data, index)
             if slot.question == "deliver":
@@ -58,12 +65,19 @@ def _note_focus(run: Run, message: Message, agent: str, focus: str) -> None:
 
 class _Focuses:
     def __init__(self, history: History) -> None:
-        self._joins: dict[str, list[Event]] = {}
+        self._moves: dict[str, list[Event]] = {}
         for event in history.events:
-            if event.type == "joined":
-                self._joins.setdefault(event.agent or "", []).append(event)
-        self.first: dict[str, str] = {name: joins[0].data["focus"] for name, joins in self._joins.items()}
+            if event.type in ("joined", "left"):
+                self._moves.setdefault(event.agent or "", []).append(event)
+        self.first: dict[str, str] = {name: moves[0].data["focus"] for name, moves in self._moves.items()}
 
     def at(self, agent: str, seq: int) -> str:
-        joins = self._joins[agent]
-        return str(joins[bisect(joins, seq, key=lambda event: event.seq) - 1].data["focus"])
+        return next(str(move.data["focus"]) for move in reversed(self._before(agent, seq)) if move.type == "joined")
+
+    def while_present(self, agent: str, seq: int) -> str:
+        moves = self._before(agent, seq)
+        return self.at(agent, seq) if moves and moves[-1].type == "joined" else ABSENT
+
+    def _before(self, agent: str, seq: int) -> list[Event]:
+        moves = self._moves[agent]
+        return moves[: bisect(moves, seq, key=lambda event: event.seq)]
