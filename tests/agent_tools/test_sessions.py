@@ -1,5 +1,6 @@
 import time
 
+import httpx
 import pytest
 
 from judge_server.agent_tools.hook import Hook, Options
@@ -41,6 +42,15 @@ def test_prose_is_shared_while_its_agent_is_still_in_a_tool_call(claude, server)
     claude.team("db", "api")
     claude.write("db", "! the table is locked @api")
     wait_until(server.said)
+    assert "the table is locked" in claude.step("api")
+
+
+def test_a_hook_that_is_too_large_loses_only_its_tool_results(claude, server):
+    claude.team("db", "api")
+    claude.step("api", "! the port is closed @db")
+    with pytest.raises(httpx.HTTPStatusError, match="413"):
+        claude.step("db", "! the table is locked @api", "x" * 2**20)
+    assert "the port is closed" in claude.step("db")
     assert "the table is locked" in claude.step("api")
 
 
