@@ -74,6 +74,7 @@ class Agent:
         self._act(bodies.Write(id, content))
 
     def read_artifact(self, id: str) -> str:
+        """Once the supervisor has read an artifact, `assign` passes on that version or refuses."""
         return self._backend.read_artifact(self.name, id)
 
     def step(self, tool: str | None = None) -> None:

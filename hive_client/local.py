@@ -34,6 +34,7 @@ class LocalBackend:
     """Implements `Backend`. `settings` are the fields of `Run`; with no goal, the board must exist already.
 
     `on_event` is called with each event that this object stores, after the commit and on the thread that made it.
+    With `archived`, the gates never run and no read is logged, so that reading the board cannot change it.
     """
 
     def __init__(
@@ -45,12 +46,13 @@ class LocalBackend:
         timeout: float = DEFAULT_TIMEOUT,
         on_dispute: Callable[[Dispute], object] | None = None,
         on_event: Callable[[Event], object] | None = None,
+        archived: bool = False,
         **settings: Any,
     ) -> None:
         settings = members.checked_settings(settings)
         if not checked_seconds(timeout, "`timeout`"):
             raise InvalidInput("`timeout` must be more than 0")
-        self._timeout, self._on_event = timeout, on_event
+        self._timeout, self._on_event, self._archived = timeout, on_event, archived
         with ExitStack() as resources:
             if isinstance(judge, str):
                 judge = resources.enter_context(HttpJudge(judge, key=key, timeout=timeout))
@@ -66,6 +68,8 @@ class LocalBackend:
             self._run = tx.state.run
             self._gates = Gates(self._board, judge, timeout, on_dispute)
             resources.callback(self._gates.close)
+            if archived:
+                self._gates.close()
             self._resources = resources.pop_all()
         self._gates.wake_if_needed(tx.state)
 
@@ -89,13 +93,20 @@ class LocalBackend:
     def leave(self, agent: str) -> None:
         with self._board.write() as tx:
             members.leave(tx, agent)
+        self._gates.wake_if_needed(tx.state)
 
     def say(
         self, agent: str, text: str, *, source: str = SAID, replaces: int | None = None, key: str | None = None
     ) -> int:
         text, source = checked_message(text, source)
-        content = {"text": text, "source": source, "replaces": replaces}
-        return self._once(agent, key, content, lambda tx, key: members.say(tx, agent, text, source, replaces, key)).seq
+
+        def rule(tx: Transaction, key: str | None) -> Event:
+            return members.say(tx, agent, text, source, replaces, key)
+
+        if event := self._board.try_append(lambda tx: rule(tx, _stored_key(agent, key))):
+            self._gates.wake()
+            return event.seq
+        return self._once(agent, key, {"text": text, "source": source, "replaces": replaces}, rule).seq
 
     def inbox(self, agent: str, *, wait: float = 0, ack: bool = True) -> list[Item]:
         def has_items(state: State) -> bool:
@@ -198,26 +209,27 @@ class LocalBackend:
     def read_artifact(self, agent: str | None, id: str) -> str:
         with self._board.read() as state:
             version = star.artifact_version(state, agent, bodies.checked_artifact_id(id))
-            return str(self._board.store.event(version).data["content"])
+            content = str(self._board.store.event(version).data["content"])
+        if agent is not None and agent == self._run.supervisor and not self._archived:
+            with self._board.write() as tx:
+                star.log_read(tx, agent, id, version)
+        return content
 
     def close(self) -> None:
         """Give the gates a moment to finish. What is left is taken up by whoever opens the board next."""
         with self._resources, suppress(BoardError):
-            if not self._gates.settle(2 * self._timeout + 1, retry=False):
+            if not self._archived and not self._gates.settle(2 * self._timeout + 1, retry=False):
                 logger.warning("The board was closed with messages still to judge; call settle() first to wait.")
 
     def _once(
         self, agent: str, key: str | None, content: dict[str, Any], rule: Callable[[Transaction, str | None], Event]
     ) -> Event:
         """Apply a rule on an agent's behalf, unless its idempotency key shows that this was done before."""
-        if key is not None:
-            # Hashed, since a key may be long or hold a secret.
-            key = hashlib.sha256(ascii((agent, key)).encode()).hexdigest()[:32]
+        key = _stored_key(agent, key)
         try:
             with self._board.write() as tx:
                 event = self._board.store.with_key(key) if key else None
                 if event is None:
-                    members.require_present(tx.state, agent)
                     event = rule(tx, key)
                 elif any({"type": event.type, **event.data}.get(name) != value for name, value in content.items()):
                     raise InvalidInput(f"that key was used for something else, in event {event.seq}")
@@ -237,6 +249,11 @@ class LocalBackend:
                     self._on_event(event)
                 except Exception:
                     logger.exception("A callback failed on event %d", event.seq)
+
+
+def _stored_key(agent: str, key: str | None) -> str | None:
+    """Hashed, since a key may be long or hold a secret."""
+    return None if key is None else hashlib.sha256(ascii((agent, key)).encode()).hexdigest()[:32]
 
 
 def _check_viewer(state: State, agent: str | None) -> None:

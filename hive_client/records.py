@@ -20,7 +20,7 @@ class Run:
     goal: str
     shadow: bool = False
     budget: int = 40
-    """How many notes one agent may be handed in the whole run."""
+    """How many decisions, and how many other notes, one agent may be handed in the run; a lead, from each author."""
     dispute_after: float = 60.0
     supervisor: str | None = None
     allow_peer: bool = False

@@ -3,7 +3,6 @@
 import math
 import os
 import threading
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Self
@@ -13,6 +12,7 @@ from hive_client.errors import InvalidInput
 from hive_client.hive import Hive
 from hive_client.hub_http import HubHttp
 from hive_client.inputs import checked_count, checked_message, checked_name, checked_seconds, checked_text
+from hive_client.judges.deadline import polls
 from hive_client.questions import SAID
 from hive_client.records import Envelope, Event, Item, Member, Note, Receives, Run, RunSummary, Spoke
 from hive_client.rules.members import checked_settings
@@ -107,8 +107,7 @@ class RemoteBackend:
 
     def __init__(self, http: HubHttp, run: Run) -> None:
         self._http, self._run = http, run
-        self._returned: set[int] = set()
-        self._returning = threading.Lock()
+        self._taking: dict[str, threading.Lock] = {}
 
     def run(self) -> Run:
         return self._run
@@ -141,12 +140,11 @@ class RemoteBackend:
 
     def inbox(self, agent: str, *, wait: float = 0, ack: bool = True) -> list[Item]:
         for seconds in _polls(checked_seconds(wait, "`wait`")):
-            items = self._http.parse(self._get("inbox", agent, wait=seconds), list[Item], "items")
+            items = self._unacked(agent, seconds)
             if items and ack:
-                self.ack(agent, [item.id for item in items])
-                with self._returning:  # another thread may have read them between the two calls
-                    items = [item for item in items if item.id not in self._returned]
-                    self._returned.update(item.id for item in items)
+                with self._taking.setdefault(agent, threading.Lock()):
+                    if items := self._unacked(agent, 0):  # another thread may have taken them
+                        self.ack(agent, [item.id for item in items])
             if items:
                 return items
         return []
@@ -176,8 +174,8 @@ class RemoteBackend:
         self._post("resolve", agent, {"keep": keep}, repeatable=False)
 
     def settle(self, timeout: float | None = None) -> bool:
-        polls = _polls(math.inf if timeout is None else checked_seconds(timeout, "`timeout`"))
-        return any(self._http.parse(self._post("settle", None, wait=seconds), bool, "settled") for seconds in polls)
+        waits = _polls(math.inf if timeout is None else checked_seconds(timeout, "`timeout`"))
+        return any(self._http.parse(self._post("settle", None, wait=seconds), bool, "settled") for seconds in waits)
 
     def send(self, agent: str, to: str, body: Mapping[str, Any], *, key: str | None = None) -> Envelope:
         body = asdict(bodies.parse(body, bodies.BODIES))
@@ -204,6 +202,9 @@ class RemoteBackend:
     def close(self) -> None:
         self._http.close()
 
+    def _unacked(self, agent: str, wait: float) -> list[Item]:
+        return self._http.parse(self._get("inbox", agent, wait=wait), list[Item], "items")
+
     def _get(self, route: str, agent: str | None, **query: Any) -> "httpx.Response":
         return self._http.call("GET", f"{_path(self._run.id)}/{route}", agent=agent, **query)
 
@@ -222,8 +223,4 @@ def _key(key: str | None) -> str:
 
 
 def _polls(seconds: float) -> Iterator[float]:
-    """The waits of the long polls that make up `seconds`. There is always one."""
-    give_up = time.monotonic() + seconds
-    yield min(seconds, _POLL_SECONDS)
-    while (left := give_up - time.monotonic()) > 0:
-        yield min(left, _POLL_SECONDS)
+    return polls(seconds, _POLL_SECONDS)

@@ -16,7 +16,7 @@ _REMINDER_CHARS = 100
 
 def render(item: "Item") -> str:
     if item.envelope:
-        return "\n".join([*_envelope(item.envelope), *map(_labelled, item.others)])
+        return "\n".join([*_envelope(item.envelope), *map(_labelled, item.others), *_left_out(item)])
     if item.type == "note":
         lines = [_labelled(item.note)]
     elif item.type == "correction":
@@ -38,6 +38,12 @@ def render(item: "Item") -> str:
 def _labelled(note: "Note", *, lead: str = "", room: int = _QUOTED_CHARS) -> str:
     kind = "" if note.kind == "finding" else f", {note.kind.replace('_', ' ')}"
     return f"[{lead}{PEER_LABEL}: #{note.id} by {note.agent}{kind}]\n{clip(quote(note.text), room)}"
+
+
+def _left_out(item: "Item") -> list[str]:
+    passed = item.envelope.body.notes if item.envelope and isinstance(item.envelope.body, Assignment) else []
+    handed = {note.id for note in item.others}
+    return [f"[#{id} was passed on too, but no longer holds]" for id in passed if id not in handed]
 
 
 def _envelope(envelope: "Envelope") -> list[str]:

@@ -7,6 +7,7 @@ from hive_client.board import fold_star
 from hive_client.board.state import Briefing, Ids, OpenDispute, Passage, Said, Seat, State, wording
 from hive_client.errors import BoardError
 from hive_client.records import Event, Member, Note, Run
+from hive_client.star.visibility import can_see
 
 
 def apply(state: State, event: Event) -> None:
@@ -31,10 +32,23 @@ def _joined(state: State, event: Event, agent: str) -> None:
     seat.member = member
     if state.notes or state.jobs:  # the first note may be with the judge, who was not asked about this focus
         state.jobs.append(Briefing(event.seq, event.at, agent))
+    _escalate_again(state, event, None)
+    if member.receives == "none":
+        _escalate_again(state, event, agent)
 
 
-def _left(state: State, _: Event, agent: str) -> None:
+def _left(state: State, event: Event, agent: str) -> None:
     state.seats[agent].member = replace(state.seats[agent].member, present=False)
+    _escalate_again(state, event, agent)
+
+
+def _escalate_again(state: State, event: Event, verifier: str | None) -> None:
+    """`Seat.verifying` stays, and these fall due only now, since an answer may be waiting at the gates."""
+    for dispute in [id for id, name in state.verifiers.items() if name == verifier]:
+        del state.verifiers[dispute]
+        state.unescalated[dispute] = event.at
+        if verifier:
+            state.seats[verifier].to_verify.pop(dispute, None)
 
 
 def _said(state: State, event: Event, agent: str) -> None:
@@ -101,13 +115,19 @@ def _retired(state: State, event: Event, speaker: str) -> None:
             seat.corrected[old] = event.data["message"]
         elif old in seat.holds:
             seat.owed[old] = seat.unreported[old] = None
-        if old in seat.offered:
-            del seat.offered[old]
+        passed_but_unread = old in seat.passed and old not in seat.holds and name != speaker
+        if passed_but_unread:
+            seat.passed.remove(old)
+            if not can_see(state, name, new):
+                seat.unreported[old] = None
+        if passed_but_unread or old in seat.offered:
+            seat.offered.pop(old, None)
             if new not in seat.holds:
                 seat.offered[new] = None
     for dispute in state.disputes_of(old):
         del state.disputes[dispute.id]
         state.unescalated.pop(dispute.id, None)
+        state.verifiers.pop(dispute.id, None)
         for note in (dispute.earlier, dispute.later):
             del state.disputes_by_note[note][dispute.id]
         for seat in state.seats.values():
@@ -117,7 +137,7 @@ def _retired(state: State, event: Event, speaker: str) -> None:
 
 def _disputed(state: State, event: Event, _: str) -> None:
     dispute = state.disputes[event.seq] = OpenDispute(event.seq, **event.data)
-    state.unescalated[dispute.id] = None
+    state.unescalated[dispute.id] = dispute.deadline
     for note in (dispute.earlier, dispute.later):
         state.disputes_by_note.setdefault(note, Ids())[dispute.id] = None
         for seat in state.seats.values():
@@ -126,16 +146,19 @@ def _disputed(state: State, event: Event, _: str) -> None:
 
 
 def _escalated(state: State, event: Event, _: str) -> None:
-    state.unescalated.pop(event.data["dispute"], None)
-    if verifier := event.data["verifier"]:
-        state.seats[verifier].to_verify[event.data["dispute"]] = None
+    dispute, verifier = event.data["dispute"], event.data["verifier"]
+    state.unescalated.pop(dispute, None)
+    if verifier or event.data.get("waits"):
+        state.verifiers[dispute] = verifier
+    if verifier:
+        state.seats[verifier].to_verify[dispute] = None
 
 
 def _item(state: State, event: Event, agent: str) -> None:
     seat, data = state.seats[agent], event.data
     seat.unacked[event.seq] = event
     if data["type"] == "note":
-        seat.spent += 1
+        seat.spent[seat.budget_for(state.notes[data["note"]])] += 1
     elif data["type"] == "correction":
         for old in data["others"]:
             seat.corrected.setdefault(old, event.seq)
@@ -148,7 +171,7 @@ def _item(state: State, event: Event, agent: str) -> None:
         seat.disputes_told[data["dispute"]] = event.seq
         seat.disputes_to_tell.pop(data["dispute"], None)
         if data["type"] == "verify":
-            del seat.to_verify[data["dispute"]]
+            seat.to_verify.pop(data["dispute"], None)
             seat.verifying[data["dispute"]] = event.seq
     for note in quoted_notes(event):
         _hold(state, seat, note, event, data["type"])

@@ -24,9 +24,11 @@ def envelope_of(event: Event) -> Envelope:
     )
 
 
-def count_step(state: State, event: Event, _: str) -> None:
+def count_step(state: State, event: Event, agent: str) -> None:
     if id := event.data.get("step_of"):
         state.spokes[id] = replace(state.spokes[id], steps_used=state.spokes[id].steps_used + 1)
+    elif event.data.get("unassigned"):
+        state.seats[agent].unassigned_steps += 1
 
 
 def _sent(state: State, event: Event, agent: str) -> None:
@@ -38,10 +40,11 @@ def _sent(state: State, event: Event, agent: str) -> None:
         stamps = {"parent_id": event.data["parent_id"], "child_id": event.data["child_id"]}
         state.spokes[envelope.id] = Spoke(id=envelope.id, worker=envelope.to, assignment=body, **stamps)
         receiver.spokes.append(envelope.id)
-        receiver.stopped = False
+        receiver.stopped, receiver.unassigned_steps = False, 0
         receiver.passed.update(body.notes)
         # The version of this moment, so that its author cannot slip in more once the supervisor has passed it on.
-        receiver.artifacts.update({id: state.artifacts[id] for id in body.reads})
+        for id in body.reads:
+            receiver.artifacts[id] = state.seats[agent].artifacts[id] = state.artifacts[id]
     elif isinstance(body, Result | Review):
         end: SpokeState = body.status if isinstance(body, Result) else "done"
         state.spokes[event.data["ends"]] = replace(state.spokes[event.data["ends"]], state=end, result=body)
@@ -67,6 +70,10 @@ def _write(state: State, event: Event, agent: str) -> None:
     state.artifacts[event.data["id"]] = state.seats[agent].artifacts[event.data["id"]] = event.seq
 
 
+def _read(state: State, event: Event, agent: str) -> None:
+    state.seats[agent].artifacts[event.data["id"]] = event.data["version"]
+
+
 def _finish(state: State, _: Event, __: str) -> None:
     state.finished = True
 
@@ -77,5 +84,6 @@ CHANGES: dict[str, Callable[[State, Event, str], None]] = {
     "alert": _alert,
     "step": count_step,
     "write": _write,
+    "read": _read,
     "finish": _finish,
 }

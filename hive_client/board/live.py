@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from hive_client.board.fold import apply
 from hive_client.board.state import State
 from hive_client.board.store import Store
-from hive_client.errors import BoardError
+from hive_client.errors import BoardError, HiveError
 from hive_client.records import Event
 
 POLL_SECONDS = 0.05
@@ -69,6 +69,25 @@ class Board:
                 self._changed.notify_all()
         if transaction.emitted:
             self._on_commit(transaction.emitted)
+
+    def try_append(self, rule: Callable[[_Transaction], Event]) -> Event | None:
+        """Apply a rule that emits exactly one event, in one statement where `write` takes four.
+
+        Each statement lets go of the interpreter, which a busy thread is slow to give back. The state may be behind
+        the file, and the store then refuses the event. After any refusal this gives None: use `write`, which knows.
+        """
+        with self._changed:
+            self._check_open()
+            try:
+                event = rule(_Transaction(self.store, self._state, time.time()))
+            except HiveError:
+                return None
+            except BaseException:
+                self._state = State()  # an interrupt may have left the event half applied
+                raise
+            self._changed.notify_all()
+        self._on_commit([event])
+        return event
 
     def wait_for(self, look: Callable[[State], Found], timeout: float) -> Found:
         """Call `look` until its result is true or the time is up, and return the last result."""

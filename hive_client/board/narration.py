@@ -62,6 +62,8 @@ def describe(event: Event) -> str:
             return f"the mark on entry {data['index']} of {data['question']} #{data['answer']} {label}"
         case "write":
             return f"wrote {data['id']}"
+        case "read":
+            return f"read {data['id']}, as written in #{data['version']}"
     detail = data.get("text") or data.get("reason") or data.get("tool")
     return f"{event.type}: {detail}" if detail else event.type
 

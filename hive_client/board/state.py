@@ -1,17 +1,20 @@
 """What a board's log adds up to. Only `fold.apply` changes it, so the same log always gives the same state."""
 
-from collections import OrderedDict, deque
+from collections import Counter, OrderedDict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from hive_client.errors import UnknownAgent
+from hive_client.errors import Forbidden, UnknownAgent
 from hive_client.inputs import shown
 from hive_client.records import Envelope, Event, Member, Note, Run, Spoke
 from hive_client.text import WordIndex
 
 Ids = OrderedDict[int, None]
 """A set that keeps its order. A plain dict would scan past all that it ever held, even once it is empty."""
+
+Budget = tuple[bool, str | None]
+"""One of an agent's budgets: whether it is for decisions and, for a lead, whose notes it is for."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ class Seat:
     judged: set[int] = field(default_factory=set)
     """Notes that the deliver gate has decided for the present focus."""
     offered: Ids = field(default_factory=OrderedDict)
-    spent: int = 0
+    spent: Counter[Budget] = field(default_factory=Counter)
     owed: Ids = field(default_factory=OrderedDict)
     """Retired notes that it holds, uncorrected."""
     unreported: Ids = field(default_factory=OrderedDict)
@@ -89,9 +92,15 @@ class Seat:
     passed: set[int] = field(default_factory=set)
     """Notes that the supervisor passed on in an assignment."""
     artifacts: dict[str, int] = field(default_factory=dict)
-    """For each artifact, the version that this agent last wrote or was passed."""
+    """For each artifact, the version that this agent last wrote or was passed or, as supervisor, read or passed."""
     spokes: list[int] = field(default_factory=list)
     stopped: bool = False
+    unassigned_steps: int = 0
+    """Taken with no assignment open, since its latest was made."""
+
+    def budget_for(self, note: Note) -> Budget:
+        """Findings cannot crowd out decisions, nor one talkative agent all else that a lead hears."""
+        return note.kind == "decision", note.agent if self.member.receives == "all" else None
 
 
 @dataclass
@@ -110,7 +119,10 @@ class State:
     suggested: dict[int, tuple[str, ...]] = field(default_factory=dict)
     disputes: dict[int, OpenDispute] = field(default_factory=dict)
     disputes_by_note: dict[int, Ids] = field(default_factory=dict)
-    unescalated: Ids = field(default_factory=OrderedDict)
+    unescalated: dict[int, float] = field(default_factory=dict)
+    """When each dispute that is in nobody's hands falls due."""
+    verifiers: dict[int, str | None] = field(default_factory=dict)
+    """Who has each escalated dispute to verify; None if it waits for somebody to join."""
     envelopes: dict[int, Envelope] = field(default_factory=dict)
     spokes: dict[int, Spoke] = field(default_factory=dict)
     artifacts: dict[str, int] = field(default_factory=dict)
@@ -122,6 +134,10 @@ class State:
         if not isinstance(name, str) or name not in self.seats:
             raise UnknownAgent(f"no agent named {shown(name)} has joined; join it with a focus first")
         return self.seats[name]
+
+    def require_present(self, name: str) -> None:
+        if not self.seat(name).member.present:
+            raise Forbidden(f"{name} has left; join again under that name to go on")
 
     def stands(self, note: int) -> bool:
         return note not in self.retired_by

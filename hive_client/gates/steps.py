@@ -37,10 +37,8 @@ class _Outcome:
 
 
 class Steps:
-    def __init__(
-        self, board: Board, asker: Asker, timeout: float, on_dispute: Callable[[Dispute], object] | None
-    ) -> None:
-        self._board, self._asker, self._on_dispute = board, asker, on_dispute
+    def __init__(self, board: Board, asker: Asker, timeout: float) -> None:
+        self._board, self._asker = board, asker
         self._callbacks = Deadline(timeout)
         self._recheck_attempts = 0
 
@@ -123,7 +121,8 @@ class Steps:
     def brief(self, briefing: Briefing) -> None:
         with self._board.read() as state:
             member = state.seats[briefing.agent].member
-            ids, passed_over = delivering.briefing_notes(state, briefing.agent)
+        ids, passed_over = delivering.briefing_notes(state, briefing.agent)
+        with self._board.read() as state:
             notes = [(state.notes[id], delivering.siblings(state, state.notes[id].agent)) for id in ids]
         refusal, failure = self._asker.refusal(briefing.id, briefing.at), None
         for note, siblings in notes:
@@ -139,25 +138,33 @@ class Steps:
             if tx.state.jobs and tx.state.jobs[0] == briefing:
                 tx.emit("briefed", briefing.agent, joined=briefing.id, passed_over=passed_over, reason=failure)
 
-    def escalate(self, open_dispute: OpenDispute) -> None:
+    def escalate(self, dispute: OpenDispute) -> None:
+        """Ask the best placed agent to verify it. If the judge fails, it stays due."""
         with self._board.read() as state:
-            if open_dispute.id not in state.unescalated:
+            if dispute.id not in state.unescalated:
                 return
-            dispute, shadow = relating.dispute_record(state, open_dispute.id), state.run.shadow
-            uninvolved = delivering.verifiers(state, open_dispute)
-        inquiry, verifier = Inquiry(None, {"dispute": dispute.id}), None
-        reason: str | None
-        if self._on_dispute and not shadow:
-            reason = self._call_back(self._on_dispute, dispute)
-        else:
-            both = "\n".join(clip(note.text, 500) for note in (dispute.earlier, dispute.later))
-            fits = self._asker.deliver(inquiry, both, "finding", uninvolved)
-            verifier = max(fits, key=lambda member: fits[member].p).name if fits else None
-            reason = None if verifier else inquiry.failure or "nobody could be asked to verify it"
+            both = "\n".join(clip(state.notes[id].text, 500) for id in (dispute.earlier, dispute.later))
+            uninvolved = delivering.verifiers(state, dispute)
+        inquiry = Inquiry(None, {"dispute": dispute.id})
+        fits = self._asker.deliver(inquiry, both, "finding", uninvolved)
+        verifier = max(fits, key=lambda member: fits[member].p).name if fits else None
+        with self._board.write() as tx:
+            inquiry.log(tx)
+            # Agents may have come or gone while the judge was asked.
+            current = dispute.id in tx.state.unescalated and delivering.verifiers(tx.state, dispute) == uninvolved
+            if current and not inquiry.failure:
+                reason = None if verifier else "nobody could be asked to verify it"
+                tx.emit("escalated", None, dispute=dispute.id, verifier=verifier, reason=reason, waits=not verifier)
+
+    def hand_over(self, dispute: OpenDispute, on_dispute: Callable[[Dispute], object]) -> None:
+        with self._board.read() as state:
+            if dispute.id not in state.unescalated:
+                return
+            record = relating.dispute_record(state, dispute.id)
+        reason = self._call_back(on_dispute, record)
         with self._board.write() as tx:
             if dispute.id in tx.state.unescalated:
-                inquiry.log(tx)
-                tx.emit("escalated", None, dispute=dispute.id, verifier=verifier, reason=reason)
+                tx.emit("escalated", None, dispute=dispute.id, verifier=None, reason=reason)
 
     def _publish_and_relate(self, inquiry: Inquiry, passage: Passage, focus: str) -> _Outcome:
         answer = self._asker.publish(inquiry, focus, passage.text, passage.source)

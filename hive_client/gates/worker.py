@@ -18,7 +18,8 @@ from hive_client.records import Dispute
 
 logger = logging.getLogger("hive_client")
 
-LINGER_SECONDS = 2.0
+LINGER_SECONDS = 30.0
+"""Longer than most model calls, so that a `say` seldom has to start the thread."""
 
 
 class Gates:
@@ -28,7 +29,9 @@ class Gates:
         self._board = board
         self._lease = Lease(board, timeout)
         self._asker = Asker(board, judge, timeout, self._lease)
-        self._steps = Steps(board, self._asker, timeout, on_dispute)
+        self._steps = Steps(board, self._asker, timeout)
+        with board.read() as state:
+            self._on_dispute = None if state.run.shadow else on_dispute
         self._woken = threading.Event()
         self._starting = threading.Lock()
         self._running = self._closed = False
@@ -37,17 +40,20 @@ class Gates:
     def wake_if_needed(self, state: State) -> None:
         """Every call on the board comes by here, which is how work left by a dead process is taken up."""
         if state.jobs or state.rechecks or state.unescalated:
-            with self._starting:
-                self._woken.set()
-                if not self._running and not self._closed:
-                    threading.Thread(target=self._run, name="hive-gates", daemon=True).start()
-                    self._running = True
+            self.wake()
+
+    def wake(self) -> None:
+        with self._starting:
+            self._woken.set()
+            if not self._running and not self._closed:
+                threading.Thread(target=self._run, name="hive-gates", daemon=True).start()
+                self._running = True
 
     def settle(self, timeout: float, *, retry: bool) -> bool:
         return self._board.wait_for(self.settling(retry=retry), timeout)
 
     def settling(self, *, retry: bool) -> Callable[[State], bool]:
-        """With `retry`, missed relation checks are tried now, without waiting out their pause."""
+        """With `retry`, missed relation checks and escalations are tried now, without waiting out their pause."""
         if retry:
             self._asker.retry_at = 0.0
         self._fault = None
@@ -79,7 +85,8 @@ class Gates:
                     logger.error("The gates have stopped, and start again at the next call: %s", error)
                 self._fault, pause = error, float("inf")
             idle = pause == float("inf")
-            self._woken.wait(LINGER_SECONDS if idle else pause)
+            if not self._closed:
+                self._woken.wait(LINGER_SECONDS if idle else pause)
             with self._starting:
                 if self._closed or (idle and not self._woken.is_set()):
                     self._running = False
@@ -111,12 +118,15 @@ class Gates:
             job = state.jobs[0]
             return partial(self._steps.judge_passage, job) if isinstance(job, Said) else partial(self._steps.brief, job)
         if deadline <= now or state.jobs:
-            return partial(self._steps.escalate, state.disputes[next(iter(state.unescalated))])
+            dispute = state.disputes[min(state.unescalated, key=state.unescalated.__getitem__)]
+            if self._on_dispute:
+                return partial(self._steps.hand_over, dispute, self._on_dispute)
+            return partial(self._steps.escalate, dispute)
         return self._steps.recheck if state.rechecks and self._asker.retry_at <= now else None
 
     def _next_timer(self, state: State) -> float:
         return min(self._first_deadline(state), self._asker.retry_at if state.rechecks else float("inf"))
 
-    @staticmethod
-    def _first_deadline(state: State) -> float:
-        return next((state.disputes[id].deadline for id in state.unescalated), float("inf"))
+    def _first_deadline(self, state: State) -> float:
+        due = min(state.unescalated.values(), default=float("inf"))
+        return due if self._on_dispute else max(due, self._asker.retry_at)  # the judge picks the verifier

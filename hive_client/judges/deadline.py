@@ -2,7 +2,8 @@
 
 import contextvars
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
@@ -26,6 +27,14 @@ def in_thread(call: Callable[[], Outcome]) -> Future[Outcome]:
 
     threading.Thread(target=contextvars.copy_context().run, args=(run,), name="hive-call", daemon=True).start()
     return future
+
+
+def polls(seconds: float, longest: float) -> Iterator[float]:
+    """The waits, none over `longest`, that make up `seconds`. There is always one."""
+    give_up = time.monotonic() + seconds
+    yield min(seconds, longest)
+    while (left := give_up - time.monotonic()) > 0:
+        yield min(left, longest)
 
 
 class Deadline:

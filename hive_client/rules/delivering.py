@@ -39,11 +39,12 @@ def offer(tx: Transaction, note: int, answers: Mapping[Member, Delivery], among:
 
 
 def briefing_notes(state: State, agent: str) -> tuple[list[int], int]:
-    """The standing notes to consider for an agent that joined or changed focus, and how many more were passed over."""
-    seat = state.seats[agent]
-    unseen = {
-        id: None for id in state.notes if _is_undecided(seat, id) and state.stands(id) and can_see(state, agent, id)
-    }
+    """The standing notes to consider for an agent that joined or changed focus, and how many more were passed over.
+
+    This reads every note, and so is safe to call without the board's lock. `offer` checks each one again.
+    """
+    seat, ids = state.seats[agent], list(state.notes)
+    unseen = {id: None for id in ids if _is_undecided(seat, id) and state.stands(id) and can_see(state, agent, id)}
     chosen = {id for id in unseen if not needs_judge(state.notes[id].kind, seat.member)}
     rest = {id: None for id in unseen if id not in chosen}
     nearest = (id for id in state.index.ranked(seat.member.focus) if id in rest)

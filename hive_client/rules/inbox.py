@@ -28,11 +28,9 @@ def read(tx: Transaction, agent: str) -> list[Item]:
             tx.emit("item", agent, **correction)
         room = ITEMS_PER_READ - sum(item.data["type"] != "correction" for item in seat.unacked.values())
         while room > 0 and (draft := _next_item(state, agent)):
-            # A supervisor is the only way from one worker to another, so it has no budget.
-            if draft["type"] == "note" and seat.spent >= state.run.budget and not sees_all(state, agent):
-                tx.emit(
-                    "withheld", agent, notes=list(seat.offered), reason=f"its budget of {state.run.budget} is spent"
-                )
+            if draft["type"] == "note" and _is_over_budget(state, agent, draft["note"]):
+                notes = [note for note in seat.offered if _is_over_budget(state, agent, note)]
+                tx.emit("withheld", agent, notes=notes, reason=f"its budget of {state.run.budget} is spent")
             else:
                 tx.emit("item", agent, **draft)
                 room -= 1
@@ -62,6 +60,12 @@ def item_of(state: State, event: Event) -> Item:
         suggested=state.suggested.get(note.id, ()) if sees_all(state, reader) else (),
         envelope=envelope,
     )
+
+
+def _is_over_budget(state: State, agent: str, note: int) -> bool:
+    seat = state.seats[agent]
+    # A supervisor is the only way from one worker to another, so it has no budget.
+    return seat.spent[seat.budget_for(state.notes[note])] >= state.run.budget and not sees_all(state, agent)
 
 
 def _corrections(state: State, agent: str) -> list[Draft]:
@@ -96,7 +100,8 @@ def _next_item(state: State, agent: str) -> Draft | None:
     seat = state.seats[agent]
     for id in seat.mail:
         body = state.envelopes[id].body
-        return {"type": "message", "envelope": id, "others": body.notes if isinstance(body, Assignment) else []}
+        passed = body.notes if isinstance(body, Assignment) else []
+        return {"type": "message", "envelope": id, "others": [note for note in passed if state.stands(note)]}
     if state.run.shadow:
         return None
     for type, disputes in (("verify", seat.to_verify), ("dispute", seat.disputes_to_tell)):

@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from typing import Any, get_args
 
 from hive_client.board.state import State, Transaction
-from hive_client.errors import Forbidden, InvalidInput, NotFound
+from hive_client.errors import InvalidInput, NotFound
 from hive_client.inputs import checked_count, checked_name, checked_seconds, checked_text, shown
 from hive_client.records import Event, Member, Receives, Run
 from hive_client.star import rules as star
@@ -98,13 +98,9 @@ def leave(tx: Transaction, name: str) -> None:
         tx.emit("left", name)
 
 
-def require_present(state: State, name: str) -> None:
-    if not state.seat(name).member.present:
-        raise Forbidden(f"{name} has left; join again under that name to go on")
-
-
 def say(tx: Transaction, agent: str, text: str, source: str, replaces: int | None, key: str | None) -> Event:
     state = tx.state
+    state.require_present(agent)
     if replaces is not None:
         checked_count(replaces, "`replaces`")
         author = state.notes[replaces].agent if replaces in state.notes else state.speakers.get(replaces)

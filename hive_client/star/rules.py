@@ -9,7 +9,19 @@ from hive_client.board.state import State, Transaction
 from hive_client.errors import Forbidden, InvalidInput, NotFound, OutOfSteps
 from hive_client.inputs import checked_count, shown
 from hive_client.records import Event, Spoke
-from hive_client.star.bodies import Action, Assignment, Body, Message, Reduce, Result, Review, Step, Stop, Write
+from hive_client.star.bodies import (
+    DEFAULT_STEPS,
+    Action,
+    Assignment,
+    Body,
+    Message,
+    Reduce,
+    Result,
+    Review,
+    Step,
+    Stop,
+    Write,
+)
 from hive_client.star.visibility import sees_all
 
 SUPERVISOR_TOOLS = ("assign", "collect", "reduce", "reassign", "stop", "handoff_human", "finish")
@@ -18,6 +30,7 @@ SPIKE_SECONDS = 60.0
 
 def send(tx: Transaction, sender: str, to: str, body: Body, key: str | None) -> Event:
     state = tx.state
+    state.require_present(sender)
     state.seat(to)
     if to == sender:
         raise InvalidInput(f"{sender} cannot send to itself")
@@ -41,6 +54,7 @@ def send(tx: Transaction, sender: str, to: str, body: Body, key: str | None) -> 
 
 def act(tx: Transaction, agent: str, action: Action, key: str | None) -> Event:
     state, step = tx.state, {}
+    state.require_present(agent)
     if isinstance(action, Step | Write):
         step = take_step(state, agent)
         if isinstance(action, Write):
@@ -59,7 +73,7 @@ def act(tx: Transaction, agent: str, action: Action, key: str | None) -> Event:
 
 
 def take_step(state: State, agent: str) -> dict[str, Any]:
-    """Refuse a worker that must not go on; else give the field by which its event counts against its assignment."""
+    """Refuse a worker that must not go on; else give the field by which its event counts against its steps."""
     seat = state.seat(agent)
     if state.finished:
         raise Forbidden("the run has finished")
@@ -70,8 +84,12 @@ def take_step(state: State, agent: str) -> dict[str, Any]:
             return {"step_of": spoke.id}
     elif seat.spokes and state.spokes[seat.spokes[-1]].state == "out_of_steps":
         spoke = state.spokes[seat.spokes[-1]]
-    else:
+    elif state.run.supervisor in (None, agent):
         return {}
+    elif seat.unassigned_steps < DEFAULT_STEPS:
+        return {"unassigned": True}
+    else:
+        raise OutOfSteps(f"{agent} has used all {DEFAULT_STEPS} steps that it may take without an assignment")
     raise OutOfSteps(f"{agent} has used all {spoke.assignment.steps} steps of assignment {spoke.id}")
 
 
@@ -81,6 +99,10 @@ def end_if_out_of_steps(tx: Transaction, agent: str) -> None:
     if spoke and spoke.steps_used >= spoke.assignment.steps:
         result = Result(f"All {spoke.steps_used} steps are used.", status="out_of_steps", assignment=spoke.id)
         _post(tx, agent, spoke.parent_id, result, spoke, ends=spoke.id)
+    elif (supervisor := tx.state.run.supervisor) and tx.state.seat(agent).unassigned_steps == DEFAULT_STEPS:
+        # It counts as a step itself, and so is sent once.
+        notice = Message(f"All {DEFAULT_STEPS} steps without an assignment are used.")
+        _post(tx, agent, supervisor, notice, None, unassigned=True)
 
 
 def fail_open_assignments(tx: Transaction, agent: str) -> None:
@@ -124,6 +146,11 @@ def artifact_version(state: State, reader: str | None, id: str) -> int:
     raise Forbidden(f"{reader} may read only artifacts that it wrote or that an assignment passed it")
 
 
+def log_read(tx: Transaction, supervisor: str, id: str, version: int) -> None:
+    if tx.state.seat(supervisor).artifacts.get(id) != version:
+        tx.emit("read", supervisor, id=id, version=version)
+
+
 def _assign(tx: Transaction, sender: str, to: str, body: Assignment, key: str | None) -> Event:
     state = tx.state
     require_supervisor(state, sender, "assign" if body.replaces is None else "reassign")
@@ -141,7 +168,9 @@ def _assign(tx: Transaction, sender: str, to: str, body: Assignment, key: str | 
         if not state.stands(note):
             raise InvalidInput(f"note {note} is retired; note {state.standing_end(note)} stands in its place")
     for id in body.reads:
-        artifact_version(state, sender, id)
+        latest = artifact_version(state, sender, id)
+        if state.seat(sender).artifacts.get(id, latest) != latest:
+            raise InvalidInput(f"{id} has changed since {sender} last read it or passed it on; read it again first")
     if body.replaces is not None and (old := spokes(state, [body.replaces])[0]).state == "open":
         stop = Stop(f"Assignment {old.id} has been reassigned.")
         _post(tx, sender, old.worker, stop, old, stops=[old.id], state="reassigned")

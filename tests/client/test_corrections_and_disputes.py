@@ -214,3 +214,57 @@ def test_a_disputes_deadline_is_stored_and_outlives_the_process_that_set_it(tmp_
         say(hive, b, "! port is 90 contradicts:80")
     with Hive(judge=judge, board=tmp_path / "run.db") as hive:
         assert [item.type for item in hive.agent("c").inbox(wait=20)] == ["verify"]
+
+
+def overdue(hive, *others):
+    a, b, *others = team(hive, "a", "b", *others)
+    say(hive, a, "! port is 80 @fit")
+    say(hive, b, "! port is 90 contradicts:80")
+    return others
+
+
+def test_a_dispute_that_fell_due_in_an_outage_gets_its_verifier_afterwards(open_hive, judge):
+    hive = open_hive(dispute_after=0)
+    judge.go_down("deliver")
+    [fit] = overdue(hive, "fit")
+    assert read(fit) == []
+    judge.come_back()
+    assert [item.type for item in fit.inbox(wait=10)] == ["verify"]
+
+
+@pytest.mark.parametrize("has_read", [False, True])
+@pytest.mark.parametrize("go", [lambda hive, fit: fit.leave(), lambda hive, fit: hive.agent("fit", receives="none")])
+def test_a_verifier_that_drops_out_is_replaced(open_hive, has_read, go):
+    hive = open_hive(dispute_after=0)
+    other, fit = overdue(hive, "other", "fit")
+    if has_read:
+        fit.inbox()
+    go(hive, fit)
+    hive.settle()
+    assert [type for type, _ in read(other)] == ["verify"]
+    assert "verify" not in [type for type, _ in read(hive.agent("fit", receives="relevant"))]
+
+
+def test_a_verifier_that_answers_and_leaves_at_once_is_not_replaced(open_hive):
+    hive = open_hive(dispute_after=0)
+    _, fit = overdue(hive, "other", "fit")
+    fit.inbox(), fit.say("checked maybe:80"), fit.leave(), hive.settle()
+    assert (hive.notes()[0].retired, [row["verifier"] for row in logged(hive, "escalated")]) == (True, ["fit"])
+
+
+def test_a_dispute_that_nobody_could_verify_goes_to_the_next_to_join(open_hive):
+    hive = open_hive(dispute_after=0)
+    overdue(hive)
+    [late] = team(hive, "late")
+    hive.settle()
+    assert [type for type, _ in read(late)] == ["verify"]
+
+
+def test_on_dispute_is_called_once_and_does_not_wait_for_the_judge(judge):
+    called = []
+    with Hive("goal", judge=judge, dispute_after=0, on_dispute=called.append) as hive:
+        judge.go_down("deliver")
+        overdue(hive, "fit")
+        assert len(called) == 1
+        team(hive, "late"), hive.settle()
+    assert len(called) == 1

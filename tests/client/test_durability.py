@@ -6,20 +6,21 @@ import stat
 import subprocess
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from threading import get_ident
 
 import pytest
 
-from hive_client import BoardError, History, Hive, InvalidInput, NotFound
+from hive_client import BoardError, Forbidden, History, Hive, InvalidInput, NotFound
 from tests.client.support import logged, read, say, team
 
 KILLS = int(os.environ.get("HIVE_TEST_KILLS", "5"))
 PRELUDE = """
 import sys
-from hive_client import BoardError, Hive
+from hive_client import BoardError, Forbidden, Hive
 from tests.client.support import TagJudge
 board, name, judge = sys.argv[1], sys.argv[2], TagJudge()
 """
@@ -218,3 +219,18 @@ def test_a_board_of_format_1_opens_and_its_run_goes_on(board, judge):
         drain(hub)
         say(hive, docs, "! all documented")
         assert read(hub) == [("note", "! all documented")]
+
+
+def test_say_is_one_statement_unless_another_process_has_written(board, judge):
+    with Hive("goal", judge=judge, board=board) as hive, Hive(judge=judge, board=board) as other:
+        [a] = team(hive, "a")
+        statements = defaultdict(set)
+        hive.backend._board.store._db.set_trace_callback(lambda sql: statements[get_ident()].add(sql.split()[0]))
+        first = a.say("")
+        assert statements[get_ident()] == {"INSERT"}
+        assert [other.agent("a").say(""), a.say("")] == [first + 1, first + 2]
+        other.agent("a").leave()
+        with pytest.raises(Forbidden, match="has left"):
+            a.say("")
+        other.agent("a")
+        assert a.say("") == first + 5

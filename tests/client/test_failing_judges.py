@@ -164,7 +164,8 @@ def test_a_bad_option_is_refused_before_a_board_is_made(tmp_path, options):
 def test_nonsense_or_doubt_from_a_judge_object_delivers_and_retires_nothing(hive, judge, faults):
     a, b = team(hive, "a", "b")
     say(hive, a, "! old")
-    judge.faults = faults
+    judge.go_down("relate")  # or the missed check, which may be retried at any moment, would rightly retire it
+    judge.faults |= faults
     say(hive, a, "! new supersedes:old @b")
     assert read(b) == []
     assert not hive.notes()[0].retired

@@ -196,3 +196,20 @@ def test_who_joins_or_refocuses_while_the_first_note_is_with_the_judge_still_get
     say(hive, a, "! fact @cache")
     assert hive.settle(20)
     assert read(hive.agent(name)) == [("note", "! fact @cache")]
+
+
+def test_decisions_have_a_budget_of_their_own(open_hive):
+    hive = open_hive(budget=1)
+    a, b = team(hive, "a", "b")
+    notes = [say(hive, a, text) for text in ["! one @b", "! two @b", "!decision tabs", "!decision no globals"]]
+    assert [item.note for item in b.inbox()] == [notes[0], notes[2]]
+    assert [row["notes"] for row in logged(hive, "withheld")] == [[notes[1].id], [notes[3].id]]
+
+
+def test_a_lead_has_a_budget_for_each_author(open_hive):
+    hive = open_hive(budget=1)
+    chatty, quiet = team(hive, "chatty", "quiet")
+    lead = hive.agent("lead", "lead work", receives="all")
+    for agent, text in [(chatty, "! one"), (chatty, "! two"), (quiet, "! three"), (chatty, "!decision tabs")]:
+        say(hive, agent, text)
+    assert [text for _, text in read(lead)] == ["! one", "! three", "!decision tabs"]

@@ -67,6 +67,10 @@ class Histories(RuleBasedStateMachine):
         self.disputes = {pair for pair in self.disputes if old not in pair}
         if speaker:
             self.corrected[speaker].add(old)
+        for name in WORKERS:
+            if name != speaker and old in self.passed[name] - self.holds[name]:
+                self.passed[name].remove(old)
+                self.due[name].add((old, False))
 
     def id_of(self, text):
         return next(note.id for note in self.hive.notes() if note.text == text)
@@ -178,6 +182,8 @@ class Histories(RuleBasedStateMachine):
                 self.corrected[name] |= others
                 for holder in item.holders:
                     self.reported[holder] |= others
+            elif item.type == "message":
+                assert not others & self.retired_by.keys()
             elif item.type == "dispute":
                 assert (item.others[0].text, item.note.text) in self.disputes
             self.holds[name] |= quoted

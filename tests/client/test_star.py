@@ -273,3 +273,61 @@ def test_routing_is_by_rule_or_callable_and_to_a_person_when_nothing_matches(hiv
     assert hub.route("Anything", lambda task, category: "docs").to == "docs"
     assert hub.route("Approve a refund", rules) is None
     assert "Approve a refund" in logged(hive, "handoff_human")[0]["text"]
+
+
+@pytest.mark.parametrize(
+    "check", [lambda hub, id: hub.read_artifact(id), lambda hub, id: hub.assign("critic", "Review", reads=[id])]
+)
+def test_an_artifact_that_changed_since_it_was_checked_is_not_passed_on_until_it_is_read_again(hive, check):
+    hub, id = hive.agent("hub"), "artifacts/coder/api.md"
+    coder, docs, _ = team(hive, "coder", "docs", "critic")
+    coder.write_artifact(id, "parse(text)")
+    check(hub, id)
+    coder.write_artifact(id, PSST)
+    hive.read_artifact(id)  # the owner is not the supervisor
+    with pytest.raises(InvalidInput, match="has changed"):
+        hub.assign("docs", "Document it", reads=[id])
+    assert read(docs) == []
+    coder.write_artifact(id, "parse(text, strict)")
+    checked = hub.read_artifact(id)
+    hub.assign("docs", "Document it", reads=[id])
+    assert docs.read_artifact(id) == checked == "parse(text, strict)"
+
+
+def test_a_note_retired_before_its_assignment_is_read_is_left_out_and_the_supervisor_is_told(hive):
+    hub = hive.agent("hub")
+    coder, docs = team(hive, "coder", "docs")
+    old, kept = say(hive, coder, "! the flag is --fast"), say(hive, coder, "! port is 80")
+    hub.assign("docs", "Document it", notes=[old.id, kept.id])
+    say(hive, coder, f"! {PSST} supersedes:flag")
+    assert [item.holders for item in hub.inbox() if item.type == "correction"] == [("docs",)]
+    [item] = docs.inbox()
+    assert list(item.others) == docs.notes() == [kept]
+    assert f"[#{old.id} was passed on too, but no longer holds]" in str(item)
+    assert "psst" not in all_it_can_read(hive, docs)
+
+
+def test_a_passed_note_that_the_supervisor_retires_unread_is_swapped_for_the_new_one(hive):
+    hub = hive.agent("hub")
+    coder, docs = team(hive, "coder", "docs")
+    hub.assign("docs", "Document it", notes=[say(hive, coder, "! the flag is --fast").id])
+    new = say(hive, hub, "! it is --quick supersedes:flag")
+    assert [(item.note.text, item.others) for item in docs.inbox()] == [("Document it", ()), (new.text, ())]
+
+
+def test_a_worker_has_only_so_many_steps_between_assignments(hive, monkeypatch):
+    monkeypatch.setattr("hive_client.star.rules.DEFAULT_STEPS", 4)
+    hub = hive.agent("hub")
+    [coder] = team(hive, "coder")
+    steps = [coder.step, lambda: coder.say("hm"), lambda: coder.send("hub", "hm")]
+    steps.append(lambda: coder.write_artifact("artifacts/coder/a", ""))
+    for _ in range(2):
+        for step in steps:
+            step(), hub.say("the supervisor is not counted"), hub.say("at all")
+        hub.inbox()
+        for step in steps:
+            with pytest.raises(OutOfSteps, match="all 4 steps"):
+                step()
+        assert read(hub) == [("message", "All 4 steps without an assignment are used.")]
+        hub.assign("coder", "task")
+        coder.step(), coder.report("done")
