@@ -54,7 +54,6 @@ def guarded_app(access: Access) -> FastAPI:
 def create_app(served: ServedJudge, home: Home, access: Access, *, workers: int | None = None) -> FastAPI:
     app = guarded_app(access)
     app.description = _DESCRIPTION
-    app.state.home = home
     app.state.service = JudgeService(served, AnswerLog(home.path), workers or DEFAULT_WORKERS)
     app.router.lifespan_context = _lifespan
     for router in ROUTERS:

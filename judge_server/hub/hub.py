@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from anyio import to_thread
 from prometheus_client import CollectorRegistry, Counter, Gauge
@@ -54,13 +55,6 @@ class _Slot:
             self.last_used = time.monotonic()
             self.released.notify_all()
 
-    def close(self) -> None:
-        with self.lock, self.released:
-            self.released.wait_for(lambda: not self.users)
-            backend, self.backend = self.backend, None
-            if backend:
-                backend.close()
-
 
 class Hub:
     """Safe for threads. It checks no tokens: callers do, with `tokens.identify` and `Caller`."""
@@ -71,7 +65,10 @@ class Hub:
         self._root, self._judge, self._timeout = home.path / "runs", judge, timeout
         self.tokens = Tokens(home, self._root)
         self.changes = Changes()
-        self._slots: dict[str, _Slot] = {}
+        # A slot lasts while a call has it in hand, or its board is open.
+        self._slots: WeakValueDictionary[str, _Slot] = WeakValueDictionary()
+        self._slots_lock = threading.Lock()
+        self._open: dict[str, _Slot] = {}
         self._closed = False
         self._sweep_now = threading.Event()
         self._counters = {
@@ -84,7 +81,7 @@ class Hub:
             ]
         }
         open_boards = Gauge("hive_judge_hub_open_boards", "Boards held in memory.", registry=registry)
-        open_boards.set_function(lambda: len(self._open_slots()))
+        open_boards.set_function(lambda: len(self._open))
         finish_removals(self._root)
         threading.Thread(target=self._sweep, name="hive-hub", daemon=True).start()
 
@@ -92,7 +89,7 @@ class Hub:
         """Start a run with the settings of `Run`. If it exists with this id, goal and settings, give that one."""
         folder = RunFolder(self._root, secrets.token_hex(6) if id is None else id)
         settings = checked_settings({**settings, "id": folder.id, "goal": goal})
-        slot = self._slots.setdefault(folder.id, _Slot(folder))
+        slot = self._slot(folder.id)
         with slot.lock:
             if not slot.backend and folder.summary().problem:  # new, or left empty by a kill or a full disk
                 folder.make()
@@ -172,30 +169,30 @@ class Hub:
         self._close_and(run, lambda folder: folder.set_archived(True))
 
     def restore(self, run: str) -> None:
-        self.folder(run).set_archived(False)
+        self._close_and(run, lambda folder: folder.set_archived(False))
 
     def remove(self, run: str) -> None:
         """Delete all that there is of a run. Its tokens stop working."""
         self._close_and(run, RunFolder.remove)
 
     def close_idle(self, seconds: float = IDLE_SECONDS) -> None:
-        for rank, slot in enumerate(sorted(self._open_slots(), key=lambda slot: -slot.last_used)):
+        for rank, slot in enumerate(sorted(self._open.copy().values(), key=lambda slot: -slot.last_used)):
             with slot.lock:
                 idle = time.monotonic() - slot.last_used
                 if not slot.users and (idle >= seconds or rank >= MAX_OPEN_BOARDS):
-                    slot.close()
+                    self._unload(slot)
 
     def close(self) -> None:
         self._closed = True
         self._sweep_now.set()
-        for slot in list(self._slots.values()):
-            slot.close()
+        with self._slots_lock:
+            slots = list(self._slots.values())
+        for slot in slots:
+            self._unload(slot)
 
     def _slot(self, run: str) -> _Slot:
-        return self._slots.get(run) or self._slots.setdefault(run, _Slot(self.folder(run)))
-
-    def _open_slots(self) -> list[_Slot]:
-        return [slot for slot in list(self._slots.values()) if slot.backend]
+        with self._slots_lock:
+            return self._slots.get(run) or self._slots.setdefault(run, _Slot(RunFolder(self._root, run)))
 
     def _load(self, slot: _Slot, **settings: Any) -> LocalBackend:
         if self._closed:
@@ -203,16 +200,30 @@ class Hub:
         on_event = partial(self._on_event, slot.folder.id)
         slot.last_used = time.monotonic()
         slot.backend = LocalBackend(
-            slot.folder.board, judge=self._judge, timeout=self._timeout, on_event=on_event, **settings
+            slot.folder.board,
+            judge=self._judge,
+            timeout=self._timeout,
+            on_event=on_event,
+            archived=slot.folder.archived,
+            **settings,
         )
-        if len(self._open_slots()) > MAX_OPEN_BOARDS:
+        self._open[slot.folder.id] = slot
+        if len(self._open) > MAX_OPEN_BOARDS:
             self._sweep_now.set()
         return slot.backend
+
+    def _unload(self, slot: _Slot) -> None:
+        with slot.lock, slot.released:
+            slot.released.wait_for(lambda: not slot.users)
+            backend, slot.backend = slot.backend, None
+            if backend:
+                del self._open[slot.folder.id]
+                backend.close()
 
     def _close_and(self, run: str, change: Callable[[RunFolder], None]) -> None:
         slot = self._slot(run)
         with slot.lock:
-            slot.close()
+            self._unload(slot)
             change(slot.folder)
         self.changes.announce(run)
 

@@ -26,7 +26,9 @@ class NewRun(Fields):
     goal: Text
     id: Text | None = Field(None, description="Lower-case letters, digits, `-` and `_`. By default, a random one.")
     shadow: bool | None = Field(None, description="Judge and log, but deliver nothing.")
-    budget: int | None = Field(None, description="How many notes one agent may be handed.")
+    budget: int | None = Field(
+        None, description="How many decisions, and how many other notes, an agent may be handed."
+    )
     dispute_after: float | None = Field(None, description="Seconds until an agent is asked to verify a dispute.")
     supervisor: Text | None = Field(None, description="Makes the run a star around the agent of this name.")
     allow_peer: bool | None = Field(None, description="Lets a star's workers send to each other.")

@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field
 
 from judge_server.access import bearer_token
 from judge_server.bodies import JsonRoute
-from judge_server.home import TOKEN_FILE
 from judge_server.hub.tokens import same
 from judge_server.switching import ModelSwitch
 
@@ -40,6 +39,6 @@ def model_router(switch: ModelSwitch) -> APIRouter:
 
 
 def _require_owner(request: Request) -> None:
-    if not same(bearer_token(request), request.app.state.home.secret(TOKEN_FILE)):
+    if not same(bearer_token(request), request.app.state.hub.tokens.owner):
         message = "switching models needs the token in this server's home; pass the same --home as to `serve`"
         raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})

@@ -1,5 +1,6 @@
 import socket
 import threading
+from collections.abc import Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -123,3 +124,19 @@ def test_a_history_is_refused_to_a_token_that_sees_only_part_of_the_log(hosted, 
     say(hive, a, "! fact @b")
     with hosted.connect(hive.token(b.name)) as own, pytest.raises(Forbidden, match="whole log"):
         own.history()
+
+
+def test_threads_that_share_an_inbox_get_each_item_once_and_the_client_keeps_none(hive):
+    a, b = team(hive, "a", "b")
+
+    def kept():
+        return sum(len(value) for value in vars(hive.backend).values() if isinstance(value, Sized))
+
+    sizes = set()
+    with ThreadPoolExecutor(3) as pool:
+        for _ in range(4):
+            sent = a.send("b", "hello")
+            inboxes = pool.map(lambda _: b.inbox(), range(3))
+            assert [item.envelope for items in inboxes for item in items] == [sent]
+            sizes.add(kept())
+    assert len(sizes) == 1

@@ -1,12 +1,16 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from hive_client import Archived, BoardError, Forbidden, HubClient, InvalidInput, NotFound, connect
+from judge_server.home import Home
+from judge_server.hub import Hub
 from judge_server.hub import hub as hub_module
-from tests.client.support import read, say, team
+from tests.client.support import TagJudge, read, say, team
 from tests.conftest import wait_until
+from tests.hub.support import hosting
 
 
 @pytest.fixture
@@ -126,3 +130,31 @@ def test_a_server_that_is_no_hub_says_so(serve_app):
 
     with pytest.raises(BoardError, match="does not look like a hub"):
         connect(serve_app(FastAPI()), "token")
+
+
+def test_reading_an_archived_run_writes_nothing_and_its_work_waits_until_it_is_restored(tmp_path):
+    judge = TagJudge()
+    with hosting(tmp_path, judge) as hosted, hosted.connect(goal="Ship", supervisor="hub") as hive:
+        hub, [a] = hive.agent("hub"), team(hive, "a")
+        a.write_artifact("artifacts/a/plan.md", "plan")
+        say(hive, a, "! broken")
+        judge.go_down()
+        say(hive, a, "never mind supersedes:broken")
+        hosted.hub.archive(hive.run.id)
+        judge.come_back()
+        board = hosted.hub.folder(hive.run.id).board
+        before = board.read_bytes()
+        assert hub.read_artifact("artifacts/a/plan.md") == "plan"
+        hosted.hub.close_idle(0)
+        assert board.read_bytes() == before
+        assert not hive.notes()[0].retired
+        hosted.hub.restore(hive.run.id)
+        hive.settle()
+        assert hive.notes()[0].retired
+
+
+def test_the_hub_keeps_nothing_of_runs_that_are_not_open(tmp_path):
+    with closing(Hub(Home(tmp_path), TagJudge())) as hub:
+        for end in (hub.archive, hub.remove, lambda _: hub.close_idle(0)):
+            end(hub.create("goal").id)
+        assert not hub._slots

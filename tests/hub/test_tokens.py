@@ -1,11 +1,18 @@
 import re
 import stat
+from contextlib import closing
 
 import httpx
 import pytest
 
 from hive_client import Forbidden, InvalidInput
-from tests.client.support import read, say, team
+from judge_server.access import Access
+from judge_server.app import guarded_app
+from judge_server.home import TOKEN_FILE, Home
+from judge_server.hub import Hub, mount_hub
+from judge_server.routes.model import model_router
+from tests.client.support import TagJudge, read, say, team
+from tests.conftest import _running
 from tests.hub.support import client_of
 
 
@@ -120,3 +127,18 @@ def test_the_python_client_masks_credentials_before_they_cross_the_network(hoste
         a.say(secret), a.search(secret), a.write_artifact("artifacts/a/env", secret), a.report(secret)
     assert sum("masked" in request for request in sent) == 7
     assert secret not in "".join(sent)
+
+
+def test_the_model_routes_take_the_token_that_the_hub_started_with(tmp_path):
+    home = Home(tmp_path)
+    with closing(Hub(home, TagJudge())) as hub:
+        app = guarded_app(Access())
+        mount_hub(app, hub)
+        app.include_router(model_router(switch=None))
+        (tmp_path / TOKEN_FILE).unlink()
+        with _running(app) as url, httpx.Client(base_url=url, trust_env=False) as http:
+            statuses = [
+                http.post("/v1/model/use", json={}, headers={"Authorization": f"Bearer {token}"}).status_code
+                for token in (hub.tokens.owner, home.secret(TOKEN_FILE))
+            ]
+    assert statuses == [422, 401]
