@@ -34,6 +34,8 @@ class Gates:
             self._on_dispute = None if state.run.shadow else on_dispute
         self._woken = threading.Event()
         self._starting = threading.Lock()
+        self._stepping = threading.RLock()
+        self._timeout = timeout
         self._running = self._closed = False
         self._fault: Exception | None = None
 
@@ -72,6 +74,9 @@ class Gates:
     def close(self) -> None:
         self._closed = True
         self._woken.set()
+        # A question dropped halfway would be asked again by the next process.
+        if self._stepping.acquire(timeout=self._timeout):
+            self._stepping.release()
         with suppress(BoardError):  # the lease then runs out by itself
             self._lease.close()
 
@@ -105,8 +110,9 @@ class Gates:
             with self._board.read() as state:
                 # Another process may have done it before it gave up the lease.
                 step = self._next_step(state)
-            if step:
-                step()
+            with self._stepping:
+                if step and not self._closed:
+                    step()
             self._fault = None
         return 0.0
 

@@ -5,6 +5,7 @@ import sqlite3
 import stat
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -234,3 +235,21 @@ def test_say_is_one_statement_unless_another_process_has_written(board, judge):
             a.say("")
         other.agent("a")
         assert a.say("") == first + 5
+
+
+def test_closing_lets_the_question_in_flight_finish(board, judge, monkeypatch):
+    asked, publish = threading.Event(), judge.publish
+
+    def slow_publish(*question, **named):
+        asked.set()
+        time.sleep(0.3)
+        return publish(*question, **named)
+
+    monkeypatch.setattr(judge, "publish", slow_publish)
+    with Hive("goal", judge=judge, board=board, timeout=30) as hive:
+        # As when another process speaks just after this one has seen the board settle.
+        monkeypatch.setattr(hive.backend._gates, "settle", lambda *_, **__: asked.wait(30))
+        hive.agent("a", "a work").say("! late fact")
+    with Hive(judge=judge, board=board) as hive:
+        hive.settle()
+    assert len(judge.asked("publish")) == 1
