@@ -35,7 +35,7 @@ def compare_policies(
 
     files = {str(path): load_runs(path) for path in run_files(runs)}
     if not any(has_labels(run) for loaded in files.values() for run in loaded):
-        raise InvalidInput("no run has labels that say who needed a note; single questions cannot be compared")
+        raise InvalidInput("there are no labels that say who needed a note; single questions cannot be compared")
     with open_judge(model, judge, threads=1) as asked, progress() as report:
         by_file = {
             name: compare(asked, loaded, workers=WORKERS, on_progress=partial(report, name))
