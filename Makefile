@@ -19,8 +19,10 @@ lint: .venv/.everything
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The settings keep glibc from handing memory back to the system after every step.
 model: .venv/.everything
-	$(BIN)/python -m judge_training.fit.shipped
+	MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000 $(BIN)/python -m judge_training.fit.shipped
+	rm -r build/first-stage
 
 # Wheels for a machine with no network: make bundle EXTRAS=train,mcp
 bundle: | $(BIN)/python

@@ -1,5 +1,6 @@
 """Fixtures for every area: the shipped judge, real servers on free loopback ports, and the command."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -7,6 +8,9 @@ import time
 from contextlib import ExitStack, contextmanager
 
 import pytest
+
+# Tests run side by side, and torch's threads crawl when they must share cores.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 COMMAND = [sys.executable, "-m", "hive_cli"]
 

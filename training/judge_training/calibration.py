@@ -1,7 +1,7 @@
 """Fits a model's calibration and bars to its exported files, on runs that it did not learn from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,22 +13,21 @@ from judge_training.runs.questions import retires
 from judge_training.scoring import Answers
 from judge_training.scoring.metrics import Array
 
+PRECISION = {
+    "share": 0.9,
+    "decision": 0.93,
+    "deliver": 0.8,
+    "supersedes_own": 0.8,
+    "supersedes_across": 0.85,
+    "contradicts": 0.6,
+    "supports": 0.5,
+}
+"""Each bar is the lowest, from one half up, at which its verdict is this precise on the held-out runs."""
+LOWEST_ACROSS = 0.9
+"""Retiring another agent's note is the costliest mistake, and held-out runs have too few cases to justify less."""
 FEWEST_LABELS = 10
 _STIFFNESS = 2.0
 _HIGHEST_BAR = 0.98
-
-
-@dataclass(frozen=True)
-class Aims:
-    """The precision that each bar must give on the held-out runs. The lowest bar that does is chosen."""
-
-    share: float = 0.9
-    decision: float = 0.8
-    deliver: float = 0.85
-    supersedes_own: float = 0.85
-    supersedes_across: float = 0.95
-    contradicts: float = 0.8
-    supports: float = 0.5
 
 
 class Fitted(NamedTuple):
@@ -37,7 +36,7 @@ class Fitted(NamedTuple):
     warnings: list[str]
 
 
-def calibrate(answers: Answers, fallback: Bars, aims: Aims) -> Fitted:
+def calibrate(answers: Answers, fallback: Bars) -> Fitted:
     """`answers` come from the uncalibrated model. A bar with too few labels keeps its value in `fallback`."""
     publish = [(case, answer) for case, answer in answers.publish if not answer.unsure]
     share = _Question([([1 - a.p, a.p], case.share) for case, a in publish], (False, True))
@@ -73,7 +72,7 @@ def calibrate(answers: Answers, fallback: Bars, aims: Aims) -> Fitted:
     }
     bars, warnings = fallback, []
     for name, (probabilities, truth) in evidence.items():
-        precision = getattr(aims, name)
+        precision = PRECISION[name]
         # Fewer than this could not show the precision, even with no mistake.
         needed = max(FEWEST_LABELS, round(2 / (1 - precision)))
         if truth.sum() < needed:
@@ -86,7 +85,7 @@ def calibrate(answers: Answers, fallback: Bars, aims: Aims) -> Fitted:
         if bar is None:
             warnings.append(f"no bar gives {name} a precision of {precision}; at {_HIGHEST_BAR} it will seldom be said")
         bars = bars.overridden({name: bar or _HIGHEST_BAR})
-    bars = replace(bars, supersedes_across=max(bars.supersedes_across, bars.supersedes_own))
+    bars = replace(bars, supersedes_across=max(bars.supersedes_across, bars.supersedes_own, LOWEST_ACROSS))
     return Fitted(Calibration(share.scaling, kind.scaling, deliver.scaling, relate.scaling), bars, warnings)
 
 
@@ -114,7 +113,9 @@ def _scaling(logits: Array, labels: Array) -> Scaling:
         # The penalty keeps a few labels from moving the probabilities far.
         return float(-np.log(chances.clip(1e-12)).sum() + _STIFFNESS * (parameters**2).sum())
 
-    return scaling(minimize(cost, np.zeros(1 + logits.shape[1]), method="L-BFGS-B").x.round(4))
+    # Scores are softened but never sharpened: held-out runs are more like the training runs than later text will be.
+    bounds = [(None, 0.0), *[(None, None)] * logits.shape[1]]
+    return scaling(minimize(cost, np.zeros(len(bounds)), method="L-BFGS-B", bounds=bounds).x.round(4))
 
 
 def _bar(probabilities: Array, truth: Array, precision: float) -> float | None:

@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from judge_server import LocalJudge
 from judge_server.model import folder
 from judge_server.model.legibility import learn_words
 from judge_server.model.tokens import Tokenizing
-from judge_training.calibration import Aims, calibrate
+from judge_training.calibration import calibrate
 from judge_training.fit import loop
 from judge_training.fit.examples import labelled_texts, training_batches
 from judge_training.fit.export import export_graphs
@@ -45,7 +45,6 @@ class Recipe:
     """How many of the encoder's lowest layers stay as they are. Each saves time and memory."""
     batch_tokens: int = 1000
     seed: int = 0
-    aims: Aims = field(default_factory=Aims)
 
 
 def make_model(
@@ -97,7 +96,7 @@ def make_model(
         workers=torch.get_num_threads(),
         on_progress=partial(on_progress, "calibrating"),
     )
-    fitted = calibrate(answers, start.bars, recipe.aims)
+    fitted = calibrate(answers, start.bars)
     folder.write_header(draft, replace(header, calibration=fitted.calibration, bars=fitted.bars))
     out.mkdir(parents=True, exist_ok=True)
     for name in (*folder.FILES, folder.HEADER):

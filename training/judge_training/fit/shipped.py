@@ -4,16 +4,18 @@ import argparse
 import random
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
 import hive_model
+from judge_server.model.folder import is_model
 from judge_training.corpus import load_corpus
 from judge_training.fit.pipeline import Recipe, make_model
 from judge_training.runs import Run
 
-RECIPE = Recipe(
-    name="hive-judge",
+FIRST_STAGE = Recipe(
+    name="first-stage",
     base="ibm-granite/granite-embedding-small-english-r2",
     lora=False,
     encoder_rate=1.6e-4,
@@ -21,18 +23,31 @@ RECIPE = Recipe(
     frozen_layers=3,
     batch_tokens=1400,
 )
+SECOND_STAGE = replace(FIRST_STAGE, name="hive-judge", encoder_rate=6e-5, head_rate=7e-4, frozen_layers=6)
+
+_HARD_CASES = ("r-", "q-stuck-")
+"""The ids of the runs that were written against the first stage's mistakes."""
 _LONG_MESSAGE_CHARS = 330
+_REMINDERS = 70
 
 
-def epochs(runs: Sequence[Run]) -> list[Sequence[Run]]:
-    """Twice over everything, and a third time over the runs with long messages, as real ones have."""
+def first_stage(runs: Sequence[Run]) -> list[Sequence[Run]]:
+    """Twice over the runs, and a third time over those with long messages, as real ones have."""
+    runs = [run for run in runs if not run.id.startswith(_HARD_CASES)]
     long = [run for run in runs if fmean(len(message.text) for message in run.messages) > _LONG_MESSAGE_CHARS]
     return [runs, [*runs, *long]]
+
+
+def second_stage(runs: Sequence[Run]) -> list[Sequence[Run]]:
+    """Three times over the hard cases, each time among other runs so that nothing is forgotten."""
+    hard, chance = [run for run in runs if run.id.startswith(_HARD_CASES)], random.Random(0)
+    return [[*hard, *chance.sample(runs, min(_REMINDERS, len(runs)))] for _ in range(3)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=hive_model.FOLDER)
+    parser.add_argument("--first-stage", type=Path, default=Path("build/first-stage"), help="reused if it is there")
     parser.add_argument("--share", type=float, default=1.0, help="learn from only this share of the training runs")
     arguments = parser.parse_args()
 
@@ -42,7 +57,10 @@ def main() -> None:
 
     corpus = load_corpus()
     runs = random.Random(0).sample(corpus.train, round(arguments.share * len(corpus.train)))
-    for warning in make_model(epochs(runs), corpus.calibration, RECIPE, arguments.out, report):
+    if not is_model(arguments.first_stage):
+        make_model(first_stage(runs), corpus.calibration, FIRST_STAGE, arguments.first_stage, report)
+    recipe = replace(SECOND_STAGE, base=str(arguments.first_stage))
+    for warning in make_model(second_stage(runs), corpus.calibration, recipe, arguments.out, report):
         print(f"warning: {warning}", file=sys.stderr)
 
 
