@@ -16,11 +16,13 @@ from judge_server.dashboard import mount_dashboard
 from judge_server.errors import handle_errors
 from judge_server.home import Home
 from judge_server.hub import Hub, QueuedJudge, mount_hub
+from judge_server.machine import usable_cpus
 from judge_server.routes import docs, judge, status
 from judge_server.service import JudgeService, ServedJudge
 from judge_server.web import STATIC_DIR
 
-DEFAULT_WORKERS = 2
+_FEWEST_WORKERS = 2  # so that one long text does not hold up every other
+_MOST_WORKERS = 8  # about as many as one interpreter can keep busy
 
 ROUTERS = [judge.router, mu.router, status.router, docs.router]
 
@@ -54,7 +56,8 @@ def guarded_app(access: Access) -> FastAPI:
 def create_app(served: ServedJudge, home: Home, access: Access, *, workers: int | None = None) -> FastAPI:
     app = guarded_app(access)
     app.description = _DESCRIPTION
-    app.state.service = JudgeService(served, AnswerLog(home.path), workers or DEFAULT_WORKERS)
+    workers = workers or min(max(usable_cpus(), _FEWEST_WORKERS), _MOST_WORKERS)
+    app.state.service = JudgeService(served, AnswerLog(home.path), workers)
     app.router.lifespan_context = _lifespan
     for router in ROUTERS:
         app.include_router(router)

@@ -21,6 +21,9 @@ from judge_server.bodies import Text
 
 Goal = Annotated[Text, Field(description="What the whole team is working towards.")]
 
+_CHARACTERS_PER_PASS = 40  # What reading even an empty text costs.
+_MOST_CHARACTERS_READ = 16_000
+
 _GOAL = "Find why the nightly export is missing rows"
 _NOTE = "The export pages by offset while rows are still being inserted, so it skips some."
 
@@ -33,6 +36,14 @@ class Question(BaseModel):
 
     @abstractmethod
     def put_to(self, judge: Judge) -> Answer: ...
+
+    @abstractmethod
+    def texts(self) -> list[str]:
+        """What the judge reads to answer it."""
+
+    def size(self) -> int:
+        """Roughly in step with the time that it takes to answer."""
+        return sum(_CHARACTERS_PER_PASS + min(len(text), _MOST_CHARACTERS_READ) for text in self.texts())
 
 
 class PublishQuestion(Question):
@@ -49,6 +60,9 @@ class PublishQuestion(Question):
     def put_to(self, judge: Judge) -> PublishAnswer:
         return judge.publish(self.goal, self.focus, self.text, self.source)
 
+    def texts(self) -> list[str]:
+        return [self.text]
+
 
 class DeliverQuestion(Question):
     model_config = ConfigDict(
@@ -64,6 +78,9 @@ class DeliverQuestion(Question):
 
     def put_to(self, judge: Judge) -> DeliverAnswer:
         return judge.deliver(self.note, self.kind, self.focuses)
+
+    def texts(self) -> list[str]:
+        return [self.note, *self.focuses]
 
 
 class EarlierNote(BaseModel):
@@ -91,3 +108,6 @@ class RelateQuestion(Question):
 
     def put_to(self, judge: Judge) -> RelateAnswer:
         return judge.relate(self.goal, self.later, [Earlier(note.text, note.same_agent) for note in self.earlier])
+
+    def texts(self) -> list[str]:
+        return [self.later, *(note.text for note in self.earlier)]

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from hive_client.questions import Answer, Judge
 from judge_server.answer_log import AnswerLog
 from judge_server.errors import Overloaded
+from judge_server.machine import release_free_memory
 from judge_server.metrics import Metrics
 from judge_server.questions import Question
 from judge_server.work_queue import WorkQueue
@@ -40,11 +41,13 @@ class JudgeService:
         """Switch judges. A question that has started finishes on the old one."""
         self.judge = judge
         self.metrics.model.info({"name": judge.name})
+        release_free_memory()
 
     def submit(self, question: Question, timeout: float, *, log: bool = True) -> Future[Answer]:
         """Queue a question, from any thread. Raises `Overloaded` if it would not be answered in `timeout` seconds."""
+        work = partial(self._answer, question, time.monotonic(), log)
         try:
-            future = self._queue.submit(question.name, partial(self._answer, question, time.monotonic(), log), timeout)
+            future = self._queue.submit(question.name, question.size(), work, timeout)
         except Overloaded:
             self.metrics.questions.labels(question.name, "refused").inc()
             raise

@@ -1,12 +1,13 @@
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
+from types import SimpleNamespace
 
 import pytest
 
 from judge_server import work_queue
 from judge_server.errors import Overloaded
+from judge_server.questions import PublishQuestion
 from judge_server.work_queue import WorkQueue
 from tests.conftest import wait_until
 from tests.server.stub import PUBLISH, StubJudge
@@ -74,19 +75,56 @@ def test_switching_judges_drops_no_question(busy):
     assert busy.metric("model_info", name="new") == 1
 
 
-def test_work_that_could_not_finish_in_time_is_refused_without_waiting():
+@pytest.fixture
+def paced(monkeypatch):
+    """A queue with one worker and a clock that only `spend` moves. It has learnt that a size of 1,000 takes 1 s."""
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(work_queue, "time", clock)
     queue, free = WorkQueue(workers=1), Event()
-    queue.submit("slow", lambda: time.sleep(0.1), 60).result()
-    held = [queue.submit("slow", free.wait, 600) for _ in range(100)]
-    with pytest.raises(Overloaded, match=r"would not answer within 0\.5 s"):
-        queue.submit("quick", list, 0.5)
+
+    def spend(seconds):
+        clock.now += seconds
+
+    for _ in range(100):
+        queue.submit("read", 1000, lambda: spend(1), 60).result()
+    yield SimpleNamespace(submit=queue.submit, spend=spend, free=free)
     free.set()
-    assert all(future.result() for future in held)
     queue.close()
 
 
-def test_an_idle_worker_takes_work_however_slow_the_last_was():
-    queue = WorkQueue(workers=2)
-    queue._usual_seconds["slow"] = 1000
-    assert queue.submit("slow", lambda: "done", 60).result() == "done"
-    queue.close()
+def test_work_behind_a_long_backlog_is_refused_without_waiting(paced):
+    held = [paced.submit("read", 1000, paced.free.wait, 600) for _ in range(10)]
+    with pytest.raises(Overloaded, match="would not answer within 9 s"):
+        paced.submit("other", 1, list, 9)
+    for future in held[1:]:
+        future.cancel()
+    admitted = paced.submit("other", 1, list, 9)
+    paced.free.set()
+    assert admitted.result() == []
+
+
+def test_a_large_job_is_refused_where_a_small_one_still_fits(paced):
+    paced.submit("read", 100, paced.free.wait, 600)
+    with pytest.raises(Overloaded):
+        paced.submit("read", 3000, list, 2)
+    small = paced.submit("read", 100, list, 2)
+    paced.free.set()
+    assert small.result() == []
+
+
+def test_a_job_is_not_started_if_it_would_end_after_its_deadline(paced):
+    paced.submit("other", 1, paced.free.wait, 600)
+    large, small = paced.submit("read", 1000, list, 5), paced.submit("read", 100, list, 5)
+    paced.spend(4.5)
+    paced.free.set()
+    assert isinstance(large.exception(), Overloaded)
+    assert small.result() == []
+
+
+def test_an_idle_worker_takes_work_however_slow_the_last_was(paced):
+    assert [paced.submit("read", 10**6, list, 0.001).result() for _ in range(200)] == [[]] * 200
+
+
+def test_a_text_past_what_the_model_reads_is_not_expected_to_take_longer():
+    sizes = [PublishQuestion(**PUBLISH | {"text": "x" * length}).size() for length in (0, 100, 10**5, 10**6)]
+    assert 0 < sizes[0] < sizes[1] < sizes[2] == sizes[3]
