@@ -36,5 +36,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.everything: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q "$(TORCH)" -e ".[train,mcp,langchain,openai-agents,pydantic-ai,dev]"
+	$(BIN)/pip install -q "$(TORCH)" -e ".[train,mcp,langchain,openai-agents,pydantic-ai,ray,dev]"
 	touch $@ .venv/.base

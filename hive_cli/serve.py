@@ -1,5 +1,7 @@
 """`hive-judge serve`."""
 
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote
@@ -43,6 +45,11 @@ def serve(
     panel: Annotated[
         Path | None, typer.Option(metavar="REPO", help="Also show the panel runs of this git repository.")
     ] = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Run the model as replicas on this Ray cluster: HOST:PORT, or auto."),
+    ] = None,
+    replicas: Annotated[int | None, typer.Option(min=1, help="With --ray: how many.  [default: all that fit]")] = None,
 ) -> None:
     """Serve the judge, the hub and its dashboard.
 
@@ -57,10 +64,18 @@ def serve(
     from judge_server.switching import ModelSwitch
 
     bars = dict(map(_parse_bar, bar or ()))
-    with serving.listen(host, port) as listener:
+    if replicas and ray is None:
+        raise InvalidInput("--replicas needs --ray; without it, --workers sets how many questions are answered at once")
+    with serving.listen(host, port) as listener, ExitStack() as stack:
         folder = Home(home)
         access = serving.access_for(listener.getsockname()[0], folder, allow_host or (), host)
-        models = ModelSwitch(folder, lambda path: LocalJudge(path, bars=bars, threads=threads), model)
+        if ray is None:
+            models = ModelSwitch(folder, lambda path: LocalJudge(path, bars=bars, threads=threads), model)
+        else:
+            from judge_server.cluster import deployed
+
+            cluster = stack.enter_context(deployed(ray, folder, count=replicas, threads=threads))
+            models, workers = ModelSwitch(folder, partial(cluster.judge, bars=bars), model), workers or cluster.workers
         web_app = create_app(models.first(), folder, access, workers=workers)
         web_app.include_router(model_router(models))
         if panel:
