@@ -40,7 +40,9 @@ def serve(
     allow_host: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Also answer to this host name. May be repeated.")
     ] = None,
-    workers: Annotated[int | None, typer.Option(min=1, help="Questions answered at once.  [default: 2]")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Questions answered at once.  [default: one a core, from 2 to 8]")
+    ] = None,
     threads: Annotated[int | None, typer.Option(min=1, help="Threads for one question.")] = None,
     panel: Annotated[
         Path | None, typer.Option(metavar="REPO", help="Also show the panel runs of this git repository.")
@@ -57,11 +59,14 @@ def serve(
     Example:
       hive-judge serve --port 8700 --bar deliver=0.7
     """
-    from judge_server import LocalJudge, serving
-    from judge_server.app import create_app
-    from judge_server.home import Home
-    from judge_server.routes.model import model_router
-    from judge_server.switching import ModelSwitch
+    from judge_server.machine import lasting_objects
+
+    with lasting_objects():
+        from judge_server import LocalJudge, serving
+        from judge_server.app import create_app
+        from judge_server.home import Home
+        from judge_server.routes.model import model_router
+        from judge_server.switching import ModelSwitch
 
     bars = dict(map(_parse_bar, bar or ()))
     if replicas and ray is None:

@@ -1,10 +1,12 @@
 """What this process may use of the machine."""
 
 import ctypes
+import gc
 import math
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -18,6 +20,17 @@ def release_free_memory() -> None:
     """Loading a model frees tens of MB that glibc would keep for itself."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
+
+
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """For imports. Searching them for garbage takes a quarter of their time, and later stalls every request."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _control_groups(root: Path) -> list[Path]:
