@@ -1,0 +1,84 @@
+import asyncio
+import json
+from statistics import mean
+from unittest.mock import patch
+
+import pytest
+
+from benchmarks.peers import bare_loop, judges, trace, verdicts
+from benchmarks.peers.client import play
+from benchmarks.peers.recording import in_passages, record
+from benchmarks.peers.server import OURS, started
+from judge_training.corpus import load_corpus
+from judge_training.runs import load_runs
+from judge_training.runs.playback import EXAMPLE
+
+
+@pytest.fixture(scope="module")
+def scripts():
+    return [run.script() for run in trace.frozen()]
+
+
+def turns_of(scripts):
+    return [turn for script in scripts for turn in script]
+
+
+def test_the_frozen_trace_is_from_test_runs_of_the_corpus():
+    assert {run.id for run in trace.frozen()} <= {run.id for run in load_corpus().test}
+
+
+def test_thinning_keeps_the_size_of_a_message(scripts):
+    whole, thin = (
+        [sum(map(trace.characters, turn)) for turn in turns_of(each)] for each in (scripts, trace.thinned(scripts, 8))
+    )
+    assert len(thin) == pytest.approx(len(whole) / 8, abs=1)
+    assert mean(thin) == pytest.approx(mean(whole), rel=0.03)
+
+
+def test_a_recording_holds_what_the_board_asked_with_its_labels(shipped_judge):
+    [run] = load_runs(EXAMPLE)
+    by_text = {message.text: message for message in run.messages}
+    recorded = record(in_passages(run), shipped_judge).messages
+    assert [(one.text, one.share) for one in recorded] == [(one.text, one.share) for one in run.messages]
+    offers = [(by_text[one.text].deliver, one.deliver) for one in recorded if one.deliver and by_text[one.text].deliver]
+    assert offers
+    for labels, offer in offers:
+        expected = {run.agents[name]: label for name, label in labels.items()}
+        assert offer.labels == [expected.get(focus) for focus in offer.focuses]
+
+
+def test_the_harness_gets_the_judges_own_verdicts_from_a_real_server(scripts, shipped_judge):
+    async def served():
+        async with started(OURS) as server:
+            return [
+                exchange for turn in await play(server.port, [scripts[0][:2], scripts[1][:2]], 2) for exchange in turn
+            ]
+
+    exchanges = asyncio.run(served())
+    published = [exchange for exchange in exchanges if exchange.question.name == "publish"]
+    expected = [shipped_judge.publish(**exchange.question.body) for exchange in published]
+    assert len(published) == 4
+    assert list(map(verdicts.verdicts, published)) == [[answer.yes, answer.kind] for answer in expected]
+    flipped = published[0]._replace(body=json.dumps({"yes": not expected[0].yes, "kind": expected[0].kind}))
+    assert verdicts.changed(exchanges, [flipped, published[1]]) == "1 of 4"
+
+
+def test_the_bare_loop_reads_a_text_once(scripts):
+    publish = scripts[0][0][:1]
+    [[first], [again]] = bare_loop.forward_passes([[publish, publish]])
+    assert (len(first), len(again)) == (1, 0)
+
+
+def test_the_torch_peer_runs_the_shipped_weights(scripts, shipped_judge):
+    turn = min(
+        (turn for turn in turns_of(scripts) if len(turn) == 3), key=lambda turn: sum(map(trace.characters, turn))
+    )
+    publish, relate, deliver = (trace.QUESTION.validate_python(question.body) for question in turn)
+    try:
+        theirs = list(map(json.loads, map(judges.with_torch(1), (publish, relate, deliver))))
+    finally:
+        patch.stopall()
+    assert theirs[0]["p"] == pytest.approx(publish.put_to(shipped_judge).p, abs=0.15)
+    related = relate.put_to(shipped_judge).answers[0].probabilities
+    assert theirs[1]["answers"][0]["probabilities"] == pytest.approx(dict(related), abs=0.15)
+    assert theirs[2]["answers"][0]["p"] == pytest.approx(deliver.put_to(shipped_judge).answers[0].p, abs=0.15)
