@@ -1,11 +1,14 @@
 """Fixtures for every area: the shipped judge, real servers on free loopback ports, and the command."""
 
 import os
+import re
+import socket
 import subprocess
 import sys
 import threading
 import time
 from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
 import pytest
 
@@ -13,6 +16,8 @@ import pytest
 os.environ["OMP_NUM_THREADS"] = "1"
 
 COMMAND = [sys.executable, "-m", "hive_cli"]
+EFFORT = int(os.environ.get("HIVE_TEST_EFFORT", "1"))
+"""Multiplies the number of kills and of fuzzed inputs."""
 
 
 @pytest.fixture(autouse=True)
@@ -35,6 +40,37 @@ def wait_until(condition, seconds=30):
     while not condition():
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.005)
+
+
+class Server(NamedTuple):
+    url: str
+    token: str
+    pid: int
+
+
+def printed_link(lines):
+    """The URL and the token that `serve` prints."""
+    link = next(line for line in lines if line.startswith("Dashboard"))
+    return re.search(r"(http://\S+)/\?token=(\S+)", link).groups()
+
+
+@contextmanager
+def serving(*options, command=COMMAND):
+    """The real `serve`, in a process of its own. It is killed, not stopped."""
+    arguments = [*command, "serve", "--port", "0", *map(str, options)]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield Server(*printed_link(process.stdout), process.pid)
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def dead_url():
+    """A port that is ours, and on which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
 
 
 @contextmanager

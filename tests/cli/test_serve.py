@@ -1,34 +1,22 @@
 import os
-import re
 import socket
-import subprocess
-from contextlib import contextmanager
 
 import httpx
 import pytest
 
 from judge_server.home import Home
-from tests.conftest import COMMAND
-
-
-@contextmanager
-def serving(*options):
-    with subprocess.Popen([*COMMAND, "serve", "--port", "0", *options], stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield re.search(r"http://[\d.:]+", server.stdout.readline())[0]
-        finally:
-            server.terminate()
+from tests.conftest import serving
 
 
 def test_bars_can_be_overridden(shipped_judge):
-    with serving("--bar", "share=1", "--bar", "supersedes-own=0.25") as url:
+    with serving("--bar", "share=1", "--bar", "supersedes-own=0.25") as (url, _, _):
         health = httpx.get(f"{url}/health", trust_env=False, timeout=60).json()
     assert health["model"] == shipped_judge.name
     assert health["bars"] == vars(shipped_judge.bars) | {"share": 1, "supersedes_own": 0.25}
 
 
 def test_commands_take_a_servers_key_from_the_environment(hive_judge):
-    with serving("--allow-host", "judge.example") as url:
+    with serving("--allow-host", "judge.example") as (url, _, _):
         ask = ["ask", "publish", "The disk is full.", "--judge", url]
         assert "401" in hive_judge(*ask, status=1).stderr
         hive_judge(*ask, env=os.environ | {"HIVE_JUDGE_KEY": (Home().path / "key").read_text()})

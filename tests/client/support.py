@@ -7,6 +7,8 @@ relate   `supersedes:WORD` (or contradicts, supports) holds for earlier notes th
 """
 
 import re
+import sqlite3
+from contextlib import closing
 
 from hive_client.questions import KINDS, RELATIONS, DeliverAnswer, Delivery, PublishAnswer, RelateAnswer, Related
 
@@ -82,5 +84,14 @@ def read(agent):
     return [(item.type, item.note.text) for item in agent.inbox()]
 
 
+def drain(agent):
+    return [item for items in iter(agent.inbox, []) for item in items]
+
+
 def logged(hive, type):
     return [event.data for event in hive.history().events if event.type == type]
+
+
+def assert_sound(board):
+    with closing(sqlite3.connect(board)) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]

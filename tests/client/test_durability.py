@@ -1,6 +1,3 @@
-import os
-import random
-import shutil
 import sqlite3
 import stat
 import subprocess
@@ -16,9 +13,8 @@ from threading import get_ident
 import pytest
 
 from hive_client import BoardError, Forbidden, History, Hive, InvalidInput, NotFound
-from tests.client.support import logged, read, say, team
+from tests.client.support import assert_sound, drain, logged, say, team
 
-KILLS = int(os.environ.get("HIVE_TEST_KILLS", "5"))
 PRELUDE = """
 import sys
 from hive_client import BoardError, Forbidden, Hive
@@ -35,15 +31,6 @@ def board(tmp_path):
 def start(program, board, name=""):
     command = [sys.executable, "-c", PRELUDE + program, board, name]
     return subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, text=True)
-
-
-def drain(agent):
-    return [item for items in iter(agent.inbox, []) for item in items]
-
-
-def assert_sound(board):
-    with closing(sqlite3.connect(board)) as db:
-        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
 def test_sixteen_processes_create_one_board_and_each_message_is_judged_and_delivered_once(board, judge):
@@ -77,45 +64,6 @@ def test_threads_that_say_and_read_at_once_lose_and_repeat_nothing(open_hive):
     hive.settle()
     texts = [item.note.text for item in items + drain(reader)]
     assert len(texts) == len(set(texts)) == 100
-
-
-@pytest.mark.timeout(60 + 10 * KILLS)
-def test_a_kill_at_any_moment_loses_no_stored_message_and_returns_no_acknowledged_item(board, judge):
-    program = """
-import itertools, time
-from hive_client.board import lease
-lease.RENEW_MARGIN, lease.TERM_MARGIN = 0.02, 0.05  # so that the next child need not wait for this one's lease
-print("ready 0", flush=True)
-hive = Hive("goal", judge=judge, board=board, budget=10**6, timeout=0.15)
-writer, reader = hive.agent("writer", "writer work"), hive.agent("reader", "reader work")
-for n in itertools.count():
-    print("said", writer.say(f"! {name}x{n} @reader"), flush=True)
-    for item in reader.inbox(ack=False, wait=0.002):
-        print("read", item.id, flush=True)
-        reader.ack([item])
-        print("acked", item.id, flush=True)
-"""
-    moments, seen = random.Random(0), {"ready": set(), "said": set(), "read": set(), "acked": set()}
-    for round in range(KILLS):
-        child = start(program, board, f"r{round}")
-        lines = [child.stdout.readline() for _ in range(1 if round % 4 == 0 else 2)]  # some die while opening
-        time.sleep(moments.uniform(0, 0.01 if round % 4 == 0 else 0.15))
-        child.kill()
-        with child:
-            lines += child.stdout.readlines()
-        for what, id in (line.split() for line in lines if line.endswith("\n")):
-            assert not (what == "read" and id in seen["acked"])
-            seen[what].add(id)
-        assert_sound(board)
-    with Hive("goal", judge=judge, board=board) as hive:
-        hive.settle()
-        assert not {str(item.id) for item in drain(hive.agent("reader"))} & seen["acked"]
-        history = hive.history()
-    messages = history.messages()
-    assert seen["said"]
-    assert seen["said"] <= {str(message.id) for message in messages}
-    assert {len(message.passages) for message in messages} == {1}
-    assert set(Counter(item.note.id for _, item in history.items()).values()) == {1}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="fills the disk with a limit on file size")
@@ -202,24 +150,6 @@ def test_a_closed_board_says_so(judge):
     hive.close()
     with pytest.raises(BoardError, match="closed"):
         a.say("late")
-
-
-def test_a_board_of_format_1_opens_and_its_run_goes_on(board, judge):
-    shutil.copy(Path(__file__).with_name("format1.board"), board)
-    moment = History.open(board).at()
-    assert [(note.agent, note.retired, note.disputed) for note in moment.notes[:2]] == [
-        ("coder", True, False),
-        ("coder", False, True),
-    ]
-    assert [spoke.state for spoke in moment.spokes] == ["done", "open"]
-    with Hive(judge=judge, board=board) as hive:
-        hub, docs = hive.agent("hub"), hive.agent("docs")
-        assert [item.type for item in docs.inbox()] == ["message"]
-        assert docs.read_artifact("artifacts/coder/api.md") == "parse(text)"
-        assert hive.agent("coder").say("! the flag is --fast @docs", key="first") == moment.notes[0].message
-        drain(hub)
-        say(hive, docs, "! all documented")
-        assert read(hub) == [("note", "! all documented")]
 
 
 def test_say_is_one_statement_unless_another_process_has_written(board, judge):

@@ -66,14 +66,6 @@ def mock():
 
 
 @pytest.fixture
-def dead_url():
-    """A port that is ours, and on which nothing listens."""
-    with socket.socket() as reserved:
-        reserved.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
-
-
-@pytest.fixture
 def released():
     event = threading.Event()
     yield event

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -14,24 +13,13 @@ import httpx
 from hive_client import connect
 from judge_server.home import default_home
 from tests.client.support import team
-from tests.conftest import COMMAND
+from tests.conftest import serving
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-@contextmanager
-def serving(*options):
-    """Yields the URL and the token in the printed link. The server is killed, not stopped."""
-    with subprocess.Popen([*COMMAND, "serve", *map(str, options)], stdout=subprocess.PIPE, text=True) as server:
-        try:
-            link = next(line for line in server.stdout if line.startswith("Dashboard"))
-            yield re.search(r"(http://\S+)/\?token=(\S+)", link).groups()
-        finally:
-            server.kill()
-
-
 def test_a_run_and_its_agents_survive_a_kill_and_it_can_then_be_archived_and_removed(hive_judge):
-    with serving("--port", 0) as (url, token), connect(url, token, run="night", goal="Export", timeout=90) as hive:
+    with serving() as (url, token, _), connect(url, token, run="night", goal="Export", timeout=90) as hive:
         a, _ = team(hive, "a", "b")
         a.say("The zebra column is null in every exported row.")
         hive.settle()
@@ -42,7 +30,7 @@ def test_a_run_and_its_agents_survive_a_kill_and_it_can_then_be_archived_and_rem
     with reader, ThreadPoolExecutor() as pool:
         while_down = pool.submit(b.inbox)
         with serving("--port", httpx.URL(url).port) as again:
-            assert (again, while_down.result()) == ((url, token), unacknowledged)
+            assert (again[:2], while_down.result()) == ((url, token), unacknowledged)
             assert "hello" in [item.note.text for item in unacknowledged]
             hive_judge("runs", "archive", "night", "--hub", url)
             [listed] = json.loads(hive_judge("runs", "list", "--json", "--hub", url).stdout)
@@ -53,7 +41,7 @@ def test_a_run_and_its_agents_survive_a_kill_and_it_can_then_be_archived_and_rem
 
 def test_the_printed_link_opens_the_dashboard_and_the_panel(tmp_path):
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
-    with serving("--port", 0, "--panel", tmp_path) as (url, token), httpx.Client(trust_env=False, timeout=60) as http:
+    with serving("--panel", tmp_path) as (url, token, _), httpx.Client(trust_env=False, timeout=60) as http:
         assert http.get(f"{url}/panel").status_code == 401
         play = [sys.executable, EXAMPLES / "dashboard/play.py", "--hub", url, "--home", default_home(), "--pause", "0"]
         subprocess.run(play, check=True, capture_output=True)

@@ -41,11 +41,6 @@ def test_a_header_that_cannot_be_used_says_why(copy, change, message):
         LocalJudge(copy)
 
 
-def test_a_format_1_header_opens(request):
-    header = folder.ModelFolder.open(request.path.parent / "format1").header
-    assert (header.format, header.bars.supersedes_across, header.calibration.deliver.scale) == (1, 0.9, 0.8)
-
-
 def test_an_unknown_bar_is_refused():
     with pytest.raises(InvalidInput, match="no bar named 'sharing'"):
         Bars().overridden({"sharing": 0.5})

@@ -8,7 +8,7 @@ import pytest
 
 import hive_model
 from judge_server.model import folder
-from tests.cli.test_serve import serving
+from tests.conftest import serving
 from tests.server.stub import PUBLISH
 
 
@@ -41,7 +41,7 @@ def keep_asking(url, stop):
 
 def test_a_switch_drops_no_request_survives_a_restart_and_rolls_back(model, hive_judge, shipped_judge):
     first, second, stop = model("first"), model("second"), threading.Event()
-    with serving("--bar", "share=0.25") as url, ThreadPoolExecutor() as threads:
+    with serving("--bar", "share=0.25") as (url, _, _), ThreadPoolExecutor() as threads:
         health(url)
         asking = threads.submit(keep_asking, url, stop)
         try:
@@ -52,7 +52,7 @@ def test_a_switch_drops_no_request_survives_a_restart_and_rolls_back(model, hive
             stop.set()
         assert list(dict.fromkeys(asking.result())) == [shipped_judge.name, "first", "second"]
         assert health(url)["bars"]["share"] == 0.25
-    with serving() as url:
+    with serving() as (url, _, _):
         assert health(url)["model"] == "second"
         for name in ("first", shipped_judge.name):
             assert json.loads(hive_judge("model", "rollback", "--judge", url, "--json").stdout)["model"] == name
@@ -62,7 +62,7 @@ def test_a_switch_drops_no_request_survives_a_restart_and_rolls_back(model, hive
 def test_a_bad_model_or_a_stranger_changes_nothing(model, hive_judge, tmp_path):
     given, damaged, newer = model("given"), model("damaged"), model("newer", format=folder.FORMAT + 1)
     (damaged / folder.RELATE).write_bytes(b"")
-    with serving("--model", str(given)) as url:
+    with serving("--model", str(given)) as (url, _, _):
         for arguments, cause in [
             ([damaged], f"{damaged / folder.RELATE} is damaged"),
             ([newer], f"{newer} is a model of format"),

@@ -9,7 +9,7 @@ from hive_cli.main import app
 from hive_client import Hive
 from judge_training import corpus
 from judge_training.runs import load_runs
-from tests.cli.test_serve import serving
+from tests.conftest import serving
 from tests.retraining.test_switching import health
 
 
@@ -47,6 +47,6 @@ def test_from_boards_to_a_switched_server(shipped_judge, hive_judge, tmp_path, m
     assert not list(tmp_path.glob(".my-judge*"))
     assert "never written over" in str(CliRunner().invoke(app, train).exception)
 
-    with serving() as url:
+    with serving() as (url, _, _):
         hive_judge("model", "use", out, "--judge", url)
         assert health(url)["model"] == proof["new"] != shipped_judge.name
