@@ -14,6 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from judge_server.errors import error_response
 
 MAX_BODY_BYTES = 2**20
+MAX_PARTS = 10_000
+"""Objects, arrays and keys. Validation can make a kilobyte of each, so arrays in request models need a bound too."""
 # Bodies past the usual size share one budget, so that many large ones at once cannot exhaust memory.
 _USUAL_BYTES = 2**16
 _SHARED_BYTES = 32 * MAX_BODY_BYTES
@@ -86,11 +88,24 @@ async def _refuse(refusal: Response, receive: Receive, send: Send, more: bool) -
 class _JsonRequest(Request):
     async def json(self) -> Any:
         try:
-            return json.loads((await self.body()).decode("utf-8-sig"))
+            value = json.loads((await self.body()).decode("utf-8-sig"))
         except RecursionError as error:
             raise HTTPException(400, "the JSON is nested too deeply, past the limit of the parser") from error
         except ValueError as error:
             raise HTTPException(400, f"the body is not valid JSON in UTF-8: {error}") from error
+        if not _has_few_parts(value):
+            del value  # or the traceback would keep it
+            raise HTTPException(422, f"the JSON is over the limit of {MAX_PARTS:,} objects, arrays and keys")
+        return value
+
+
+def _has_few_parts(value: object) -> bool:
+    parts, unread = 0, [value] if isinstance(value, dict | list) else []
+    while unread and parts <= MAX_PARTS:
+        part = unread.pop()
+        parts += 1 + (len(part) if isinstance(part, dict) else 0)
+        unread += [each for each in (part.values() if isinstance(part, dict) else part) if type(each) in (dict, list)]
+    return parts <= MAX_PARTS
 
 
 class JsonRoute(APIRoute):

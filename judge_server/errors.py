@@ -1,7 +1,9 @@
 """Every failure leaves the server as `{"error": {"message": "..."}}`."""
 
 import json
+import logging
 from collections.abc import Mapping
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -9,6 +11,8 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from hive_client.errors import Archived, BoardError, Forbidden, HiveError, InvalidInput, JudgeError, NotFound
+
+logger = logging.getLogger(__name__)
 
 
 class Overloaded(JudgeError):
@@ -36,6 +40,10 @@ class ErrorBody(BaseModel):
     error: Problem
 
 
+REFUSALS: dict[int | str, dict[str, Any]] = {"4XX": {"model": ErrorBody, "description": "Refused, with the cause."}}
+"""A router's `responses`. Without it, the spec describes FastAPI's own error body, which is never sent."""
+
+
 def error_response(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
     response = Response(json.dumps({"error": {"message": message}}), status, headers, "application/json")
     if status == 429:
@@ -48,6 +56,11 @@ def handle_errors(app: FastAPI) -> None:
     async def on_purpose(request: Request, error: HiveError) -> Response:
         status = next(STATUS[cls] for cls in type(error).__mro__ if cls in STATUS)
         return error_response(status, str(error), {"Hive-Error": type(error).__name__})
+
+    @app.exception_handler(OSError)
+    async def disk_failed(request: Request, error: OSError) -> Response:
+        logger.warning("A request failed: %s", error)
+        return error_response(503, f"the server cannot use its files: {error.strerror or type(error).__name__}")
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:

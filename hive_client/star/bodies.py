@@ -115,6 +115,8 @@ def parse(data: Mapping[str, Any], shapes: Mapping[str, type[Parsed]]) -> Parsed
     name = data.get("type") if isinstance(data, Mapping) else None
     if not isinstance(name, str) or name not in shapes:
         raise InvalidInput(f"the body needs a `type` of {', '.join(shapes)}, not {shown(name)}")
+    for each in fields(shapes[name]):  # before validation, which makes an error for every bad entry
+        _check_length(each.name, data.get(each.name))
     try:
         parsed: Parsed = _adapter(name).validate_python(dict(data))
     except ValidationError as error:
@@ -133,9 +135,13 @@ def checked_artifact_id(id: object) -> str:
     )
 
 
-def _checked(name: str, value: Any) -> Any:
+def _check_length(name: str, value: object) -> None:
     if isinstance(value, list) and len(value) > MAX_REFERENCES:
         raise InvalidInput(f"`{name}` has {len(value):,} entries; the limit is {MAX_REFERENCES}")
+
+
+def _checked(name: str, value: Any) -> Any:
+    _check_length(name, value)
     if name in ("reads", "writes", "artifacts"):
         return [checked_artifact_id(id) for id in value]
     if name == "id":

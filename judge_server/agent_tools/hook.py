@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from judge_server.agent_tools.transcripts import text_of
-from judge_server.bodies import Text
+from judge_server.bodies import MAX_PARTS, Text
 
 ROUTE = "/v1/hooks"
 TOKEN_FILE = "hook-token"
@@ -42,7 +42,7 @@ class Hook(ToolCall):
     agent_id: Text | None = None
     agent_type: Text | None = None
     prompt: Text | None = None
-    tool_calls: list[ToolCall] = []
+    tool_calls: list[ToolCall] = Field([], max_length=MAX_PARTS)
     last_assistant_message: Text | None = None
     stop_hook_active: bool = False
 

@@ -14,10 +14,11 @@ from judge_server.agent_tools.codex import Codex
 from judge_server.agent_tools.hook import ROUTE, TIMEOUT_SECONDS, TOKEN_FILE, Hook, Options
 from judge_server.agent_tools.sessions import Sessions, Status
 from judge_server.bodies import JsonRoute
+from judge_server.errors import REFUSALS
 from judge_server.home import Home
 from judge_server.hub.tokens import same
 
-router = APIRouter(prefix=ROUTE, route_class=JsonRoute)
+router = APIRouter(prefix=ROUTE, route_class=JsonRoute, responses=REFUSALS)
 
 _SENDING_SECONDS = 0.3
 

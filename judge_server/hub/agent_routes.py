@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from hive_client import LocalBackend
 from hive_client.questions import SAID
 from hive_client.records import Envelope, Item, Member, Receives, Spoke
-from judge_server.bodies import Text
+from judge_server.bodies import MAX_PARTS, Text
 from judge_server.hub.calls import Calling, Fields, Speaker, TheHub, Wait, hub_router, while_connected
 
 router = hub_router("/v1/runs/{run}")
@@ -21,7 +21,7 @@ class Joining(Fields):
     focus: Text | None = Field(None, description="What the agent works on. Needed the first time.")
     receives: Receives | None = Field(None, description="Only with the hub's token.")
     critic: bool | None = Field(None, description="Only with the hub's token.")
-    tools: list[Text] | None = Field(None, description="Only with the hub's token.")
+    tools: list[Text] | None = Field(None, max_length=MAX_PARTS, description="Only with the hub's token.")
 
 
 class Keyed(Fields):
@@ -44,7 +44,7 @@ class Acting(Keyed):
 
 
 class Acking(Fields):
-    items: list[int]
+    items: list[int] = Field(max_length=MAX_PARTS)
 
 
 class Joined(BaseModel):

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from judge_server.access import bearer_token
 from judge_server.bodies import JsonRoute
-from judge_server.errors import ErrorBody
+from judge_server.errors import REFUSALS
 from judge_server.hub.hub import Hub
 from judge_server.hub.tokens import Caller
 
@@ -61,10 +61,7 @@ OWNER_ONLY = [Depends(_owner)]
 
 
 def hub_router(prefix: str) -> APIRouter:
-    refusal = {"model": ErrorBody, "description": "Refused, with the cause."}
-    return APIRouter(
-        prefix=prefix, route_class=JsonRoute, dependencies=[Depends(caller_of)], responses={"4XX": refusal}
-    )
+    return APIRouter(prefix=prefix, route_class=JsonRoute, dependencies=[Depends(caller_of)], responses=REFUSALS)
 
 
 async def while_connected(request: Request, wait: Awaitable[Found]) -> Found:

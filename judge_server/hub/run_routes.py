@@ -114,7 +114,7 @@ async def notes(run: str, viewer: Viewer, hub: TheHub, query: str | None = None,
     return Notes(notes=found)
 
 
-@router.get("/runs/{run}/artifact", response_class=PlainTextResponse)
+@router.get("/runs/{run}/artifact", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def read_artifact(run: str, id: str, viewer: Viewer, hub: TheHub) -> Response:
     """An artifact's text, in the version that the caller may read."""
     text = await hub.call(run, lambda board: board.read_artifact(viewer, id), archived_too=True)
@@ -147,7 +147,7 @@ async def events(
     return Events(events=await while_connected(request, _Feed(hub, run, viewer, after, limit).next(wait)))
 
 
-@router.get("/runs/{run}/stream", response_class=StreamingResponse)
+@router.get("/runs/{run}/stream", response_class=Response, responses={200: {"content": {"text/event-stream": {}}}})
 async def stream(
     run: str, viewer: Viewer, hub: TheHub, after: int = 0, last_event_id: Annotated[int | None, Header()] = None
 ) -> Response:

@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field
 
-from judge_server.errors import ErrorBody, Overloaded
+from judge_server.errors import REFUSALS, Overloaded
 from judge_server.mu.decisions import Asked, Decision, recognise
 from judge_server.mu.packing import PackedJsonRoute
 from judge_server.mu.verdicts import Verdict
@@ -30,7 +30,7 @@ async def _identify(response: Response) -> None:
 router = APIRouter(
     route_class=PackedJsonRoute,
     dependencies=[Depends(_identify)],
-    responses={"4XX": {"model": ErrorBody, "description": "Refused, with the cause."}},
+    responses=REFUSALS,
 )
 
 

@@ -11,7 +11,7 @@ from hive_client.errors import InvalidInput
 from hive_client.questions import Answer, DeliverAnswer, PublishAnswer, RelateAnswer
 from judge_server.access import check_key
 from judge_server.bodies import JsonRoute
-from judge_server.errors import ErrorBody, Overloaded
+from judge_server.errors import REFUSALS, Overloaded
 from judge_server.questions import DeliverQuestion, PublishQuestion, Question, RelateQuestion
 
 TIMEOUT_HEADER = "X-Timeout"
@@ -20,7 +20,7 @@ DEFAULT_TIMEOUT = 8.0
 router = APIRouter(
     prefix="/v1",
     route_class=JsonRoute,
-    responses={"4XX": {"model": ErrorBody, "description": "Refused, with the cause."}},
+    responses=REFUSALS,
 )
 
 

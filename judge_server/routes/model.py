@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from judge_server.access import bearer_token
 from judge_server.bodies import JsonRoute
+from judge_server.errors import REFUSALS
 from judge_server.hub.tokens import same
 from judge_server.switching import ModelSwitch
 
@@ -21,7 +22,9 @@ class Switched(BaseModel):
 
 
 def model_router(switch: ModelSwitch) -> APIRouter:
-    router = APIRouter(prefix="/v1/model", route_class=JsonRoute, dependencies=[Depends(_require_owner)])
+    router = APIRouter(
+        prefix="/v1/model", route_class=JsonRoute, responses=REFUSALS, dependencies=[Depends(_require_owner)]
+    )
 
     @router.post("/use")
     def use(choice: ModelChoice, request: Request) -> Switched:

@@ -35,7 +35,8 @@ def test_each_fault_is_a_4xx_that_names_its_cause(served):
         ("deliver", deliver | {"focuses": "f"}, 422, "focuses: Input should be a valid list"),
         ("deliver", deliver | {"focuses": ["f"] * 100_000}, 422, "at most 64"),
         ("deliver", deliver | {"focuses": [0] * 100_000}, 422, "at most 64"),
-        ("relate", relate | {"earlier": [{}] * 100_000}, 422, "at most 64"),
+        ("relate", relate | {"earlier": [{}] * 65}, 422, "at most 64"),
+        ("relate", relate | {"earlier": [{}] * 100_000}, 422, "limit of 10,000"),
         ("relate", relate | {"earlier": [{"text": "t"}]}, 422, "earlier.0.same_agent: Field required"),
         ("nothing", {}, 404, "Not Found"),
     ]:
