@@ -10,7 +10,7 @@ from hive_client import errors
 from hive_client.errors import BoardError, Forbidden, HiveError, InvalidInput
 from hive_client.inputs import checked_seconds, shown
 from hive_client.judges.checks import loggable
-from hive_client.judges.transport import http_client
+from hive_client.judges.transport import http_client, what_to_check
 
 if TYPE_CHECKING:
     import httpx
@@ -51,7 +51,7 @@ class HubHttp:
                 safe = repeatable or isinstance(error, httpx.ConnectError)
                 slow = isinstance(error, httpx.TimeoutException)
                 if slow or not safe or not self._reached or time.monotonic() > give_up:
-                    problem = f"no answer from {self._name} ({loggable(error)}); is `hive-judge serve` running?"
+                    problem = f"no answer from {self._name} ({loggable(error)}); {what_to_check(self._client)}"
                     raise BoardError(problem) from error
                 time.sleep(pause)
                 pause = min(2 * pause, 1)
@@ -64,7 +64,7 @@ class HubHttp:
         try:
             answer = response.json()
             record: Record = _adapter(cast(Hashable, shape)).validate_python(answer[field] if field else answer)
-        except (ValueError, LookupError, TypeError) as error:
+        except (ValueError, LookupError, TypeError, RecursionError) as error:
             raise BoardError(f"{self._name} sent an answer that this release cannot read") from error
         return record
 
@@ -92,7 +92,7 @@ class HubHttp:
     def _refusal(self, response: "httpx.Response") -> HiveError:
         try:
             message = str(response.json()["error"]["message"])
-        except (ValueError, LookupError, TypeError):
+        except (ValueError, LookupError, TypeError, RecursionError):
             return BoardError(f"{self._name} answered {response.status_code}, and does not look like a hub")
         named = _BY_NAME.get(response.headers.get("hive-error", ""))
         return (named or _BY_STATUS.get(response.status_code, BoardError))(message)

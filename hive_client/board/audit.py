@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hive_client.board.fold import quoted_notes
-from hive_client.board.history import History
+from hive_client.board.history import History, reporting_damage
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Audit:
     """Messages between workers that never arrived."""
 
 
+@reporting_damage()
 def audit(history: History, supervisor: str | None = None) -> Audit:
     """Give `supervisor` to hold a board that is no star to the same standard."""
     supervisor = supervisor or history.run.supervisor

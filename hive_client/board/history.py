@@ -1,8 +1,8 @@
 """Reads a run from its log, at any moment of it: what did this agent know, and why?"""
 
 import os
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -11,12 +11,24 @@ from typing import Self
 from hive_client.board.fold import apply, quoted_notes
 from hive_client.board.state import State
 from hive_client.board.store import Store
-from hive_client.errors import BoardError, NotFound
+from hive_client.errors import BoardError, HiveError, NotFound
+from hive_client.inputs import shown
 from hive_client.questions import Relation
 from hive_client.records import Dispute, Event, Item, Member, Note, Run, Spoke
 from hive_client.rules.inbox import item_of
 from hive_client.rules.relating import dispute_record
 from hive_client.star.visibility import view
+
+
+@contextmanager
+def reporting_damage() -> Iterator[None]:
+    """Put around code that reads events' data. SQLite keeps no checksums, so a file can be damaged and still open."""
+    try:
+        yield
+    except HiveError:
+        raise
+    except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
+        raise BoardError(f"the board is damaged: an event lacks what it should hold ({shown(error)})") from error
 
 
 @dataclass(frozen=True)
@@ -85,6 +97,7 @@ class History:
         """The last event at or before this Unix time."""
         return max((event.seq for event in self.events if event.at <= time), default=1)
 
+    @reporting_damage()
     def at(self, seq: int | None = None) -> Moment:
         """The board just after this event; by default, the last."""
         state = self._state(seq)
@@ -103,6 +116,7 @@ class History:
             },
         )
 
+    @reporting_damage()
     def items(self) -> list[tuple[Event, Item]]:
         """Every item as it was handed over, with the event that says to whom and when."""
         state, items = State(), []
@@ -112,6 +126,7 @@ class History:
                 items.append((event, item_of(state, event)))
         return items
 
+    @reporting_damage()
     def messages(self) -> list[Spoken]:
         focuses: dict[str | None, str] = {}
         messages: dict[int, Spoken] = {}
@@ -139,12 +154,14 @@ class History:
                 passage.note, passage.reason = data["note"], None
         return list(messages.values())
 
+    @reporting_damage()
     def marks(self) -> dict[tuple[int, int], bool | Relation]:
         """Verdicts as a person corrected them, by the `seq` of the answer and the entry's index (0 for publish)."""
         marked = (event.data for event in self.events if event.type == "marked")
         latest = {(data["answer"], data["index"]): data["label"] for data in marked}
         return {place: label for place, label in latest.items() if label is not None}
 
+    @reporting_damage()
     def why(self, id: int) -> list[Event]:
         """All that happened to a message or note, or to the note in an item: answers, retirements and deliveries."""
         if not 1 <= id <= len(self.events) or self.events[id - 1].type not in ("said", "note", "item"):

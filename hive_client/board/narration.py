@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from hive_client.board.fold import quoted_notes
+from hive_client.board.history import reporting_damage
 from hive_client.records import Event
 
 
+@reporting_damage()
 def describe(event: Event) -> str:
     """What happened, to follow the agent's name. It holds agents' text, unescaped."""
     data = event.data

@@ -157,7 +157,7 @@ class Store:
     def _event(self, row: Any) -> Event:
         try:
             return Event(row[0], row[1], row[2], row[3], json.loads(row[4]))
-        except ValueError as error:
+        except (ValueError, TypeError, RecursionError) as error:
             raise BoardError(f"board {self.name}: event {row[0]} is damaged") from error
 
     def _execute(self, sql: str, values: Sequence[object] = ()) -> list[Any]:

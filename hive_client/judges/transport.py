@@ -42,6 +42,16 @@ def http_client(url: str, key: str | None, timeout: float) -> "httpx.Client":
         raise InvalidInput(f"the proxy or certificate variables cannot be used: {loggable(error)}") from error
 
 
+def what_to_check(client: "httpx.Client") -> str:
+    """Advice for a call that did not get through. A proxy's value is not shown, since it may hold a password."""
+    from urllib.request import getproxies, proxy_bypass
+
+    url = client.base_url
+    if client.trust_env and {url.scheme, "all"} & getproxies().keys() and not proxy_bypass(url.host):
+        return f"the call went by way of a proxy; check that, or add {url.host} to NO_PROXY"
+    return "is `hive-judge serve` running?"
+
+
 class JsonEndpoint:
     """Safe for threads. Every failure is a `JudgeError`."""
 
@@ -73,9 +83,7 @@ class JsonEndpoint:
         except httpx.TimeoutException as error:
             raise JudgeTimeout(f"no answer within {self._deadline.seconds:g} s") from error
         except httpx.ConnectError as error:
-            raise JudgeError(
-                f"cannot reach {self._name} ({loggable(error)}); is `hive-judge serve` running?"
-            ) from error
+            raise JudgeError(f"cannot reach {self._name} ({loggable(error)}); {what_to_check(self._client)}") from error
         except httpx.HTTPError as error:
             raise JudgeError(f"lost the connection to {self._name}: {loggable(error)}") from error
         try:

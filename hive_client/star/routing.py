@@ -35,7 +35,7 @@ class Rule:
             checked_text(self.category, f"the category for {self.worker}")
         try:
             re.compile(self.pattern or "")
-        except (re.error, TypeError) as error:
+        except (re.error, TypeError, OverflowError, RecursionError) as error:
             raise InvalidInput(f"the pattern for {self.worker} is not a regular expression: {error}") from error
 
     def matches(self, task: str, category: str | None) -> bool:
@@ -58,7 +58,7 @@ class RuleRouter:
             return cls(Rule(**rule) for rule in parse(_read(path))["rules"])
         except (KeyError, TypeError) as error:
             raise InvalidInput(f"{path} needs `rules`, each with a worker and a category or pattern") from error
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise InvalidInput(f"{path}: {error}") from error
 
     def __call__(self, task: str, category: str | None = None) -> str | None:
@@ -103,7 +103,7 @@ def read_golden(path: str | os.PathLike[str]) -> list[Case]:
         if line.strip():
             try:
                 cases.append(_case(json.loads(line)))
-            except ValueError as error:
+            except (ValueError, RecursionError) as error:
                 raise InvalidInput(f"{path}, line {number}: {error}") from error
     return cases
 

@@ -43,7 +43,7 @@ def _header(transcript: Path) -> dict[str, Any]:
     with transcript.open("rb") as file:
         try:
             line = json.loads(file.readline())
-        except ValueError:
+        except (ValueError, RecursionError):
             return {}
     match line:
         case {"type": "session_meta", "payload": dict(header)}:

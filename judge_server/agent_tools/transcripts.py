@@ -60,7 +60,7 @@ def launching_call(transcript: Path) -> str | None:
     """The `tool_use_id` of the parent's call that started this sub-agent, if that is on record yet."""
     try:
         return _string(json.loads(transcript.with_suffix(".meta.json").read_bytes()), "toolUseId") or None
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         return None
 
 

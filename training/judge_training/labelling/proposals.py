@@ -84,7 +84,7 @@ class Labeller:
             if not response.is_success:
                 raise HiveError(f"{self._name} answered {response.status_code}: {loggable(response.text)}")
             return response.json()
-        except (httpx.HTTPError, json.JSONDecodeError, UnicodeDecodeError) as error:
+        except (httpx.HTTPError, json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
             raise HiveError(f"no usable answer from {self._name}: {loggable(error)}") from error
 
 

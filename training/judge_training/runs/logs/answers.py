@@ -26,7 +26,7 @@ def read_questions(path: Path) -> Iterator[Run]:
             run = _as_run(row["question"], request, row["answer"])
         except InvalidInput:
             raise
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
             raise InvalidInput(f"{path}:{number}: this is not a logged answer ({error!r})") from error
         text = run.messages[-1].text
         if "run" in request:
@@ -44,7 +44,8 @@ def read_questions(path: Path) -> Iterator[Run]:
 def _as_run(question: str, request: Row, answer: Row) -> Run:
     asked = {key: value for key, value in request.items() if key not in ("run", "message")}
     fields = {"id": f"{question}-{_digest(asked)}", "question": question, "goal": request.get("goal", "")}
-    run = Run.model_validate(fields | {"agents": {_SENDER: request.get("focus", "")}, "messages": []})
+    receivers = {f"receiver {number}": focus for number, focus in enumerate(request.get("focuses", ()), 1)}
+    run = Run.model_validate(fields | {"agents": {_SENDER: request.get("focus", "")} | receivers, "messages": []})
     if question == "publish":
         message = _add(run, _SENDER, request["text"], request.get("source") or SAID)
         record_answer(Slot(run, message, "share"), answer)
@@ -52,8 +53,7 @@ def _as_run(question: str, request: Row, answer: Row) -> Run:
     elif question == "deliver":
         note = _add(run, _SENDER, request["note"])
         Slot(run, note, "kind").set_guess(request["kind"], 1, "")
-        for index, focus in enumerate(request["focuses"]):
-            run.agents[name := f"receiver {index + 1}"] = focus
+        for index, name in enumerate(receivers):
             record_answer(Slot(run, note, "deliver", name), answer, index)
     else:
         run.agents["other"] = ""

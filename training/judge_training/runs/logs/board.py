@@ -4,13 +4,14 @@ from bisect import bisect
 from collections.abc import Iterator
 from pathlib import Path
 
-from hive_client.board.history import History, JudgedPassage
+from hive_client.board.history import History, JudgedPassage, reporting_damage
 from hive_client.records import Event
 from judge_training.runs.logs.reading import record_answer
 from judge_training.runs.records import ABSENT, Message, Origin, Run
 from judge_training.runs.slots import PERSON, Slot
 
 
+@reporting_damage()
 def read_run(path: Path) -> Run:
     """The only labels are the answers that a person marked as wrong."""
     history = History.open(path)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hive_client.errors import InvalidInput
+from hive_client.inputs import checked_text
 from hive_client.questions import SAID, Relation
 from judge_server.agent_tools.transcripts import text_of
 from judge_training.runs.logs.reading import Row, as_focus, as_stored, guess_yes_or_no, json_rows
@@ -67,8 +68,8 @@ def _add_message(run: Run, row: Row) -> Message:
 
 def _add_guess(run: Run, row: Row, notes: dict[str, Message]) -> None:
     if row.get("gate") == "deliver" and (note := notes.get(str(row["note"]))):
-        run.agents.setdefault(row["to"], "")
-        guess_yes_or_no(Slot(run, note, "deliver", row["to"]), row["deliver"], row["score"], _MODEL)
+        run.agents.setdefault(receiver := checked_text(row["to"], "`to`"), "")
+        guess_yes_or_no(Slot(run, note, "deliver", receiver), row["deliver"], row["score"], _MODEL)
     elif row.get("gate") == "relate":
         later, earlier = notes.get(str(row["later"])), notes.get(str(row["earlier"]))
         relation: Relation = row["relation"] or "none"
@@ -92,5 +93,5 @@ def _naming(place: str) -> Iterator[None]:
         yield
     except KeyError as error:
         raise InvalidInput(f"{place}: the field {error} is missing") from error
-    except (TypeError, ValueError, AttributeError) as error:
+    except (TypeError, ValueError, AttributeError, ArithmeticError) as error:
         raise InvalidInput(f"{place}: this is not a row that mu writes ({error})") from error
