@@ -1,5 +1,6 @@
 """The hidden folder in which a model is made, until it is whole and takes the name that was asked for."""
 
+import errno
 import glob
 import shutil
 from collections.abc import Iterator
@@ -8,9 +9,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from hive_client.errors import InvalidInput
+from hive_client.errors import HiveError, InvalidInput
 
 _DIGITS = 12
+_NEARLY_FULL_BYTES = 2**20
 
 
 @contextmanager
@@ -27,7 +29,8 @@ def drafting(out: Path, digest: str) -> Iterator[Path]:
         _refuse_immovable(out)
         draft = out.with_name(f".{out.name}.{digest[:_DIGITS]}")
         draft.mkdir(0o700, exist_ok=True)
-        yield draft
+        with _naming_a_full_disk(draft):
+            yield draft
         if out.exists():
             out.rmdir()
         draft.rename(out)
@@ -38,6 +41,19 @@ def drafting(out: Path, digest: str) -> Iterator[Path]:
         lock.release()
     with suppress(OSError):  # Safe, since whoever locks next finds `out` filled.
         Path(lock.lock_file).unlink()
+
+
+@contextmanager
+def _naming_a_full_disk(draft: Path) -> Iterator[None]:
+    """torch, datasets and onnx each report a failed write in their own way, and not all say why."""
+    try:
+        yield
+    except Exception as error:
+        no_space = errno.ENOSPC in (getattr(each, "errno", None) for each in (error, error.__cause__))
+        if no_space or shutil.disk_usage(draft.parent).free < _NEARLY_FULL_BYTES:
+            problem = f"the disk that holds {draft.parent} is full"
+            raise HiveError(f"{problem}; make room, and the same command carries on") from error
+        raise
 
 
 def _refuse_filled(out: Path) -> None:

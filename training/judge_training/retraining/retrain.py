@@ -57,7 +57,9 @@ def retrain(
     with drafting(out, digest) as draft:
         if not (draft / _WARNINGS).exists():
             found = make_model(plan.epochs, plan.calibration, recipe, draft, on_progress)
-            (draft / _WARNINGS).write_text(json.dumps(found), encoding="utf-8")
+            part = draft / f"{_WARNINGS}.part"
+            part.write_text(json.dumps(found), encoding="utf-8")
+            part.replace(draft / _WARNINGS)
         warnings = [*plan.warnings, *json.loads((draft / _WARNINGS).read_bytes())]
         proof = prove(LocalJudge(old.path, threads=1), LocalJudge(draft, threads=1), plan, on_progress)
         (draft / REPORT).write_text(render_report(proof, warnings), encoding="utf-8", errors="replace")
