@@ -18,6 +18,8 @@ _FIRST_SIZE = 1000.0
 # Work taken on an exact estimate would be late half the time.
 _MARGIN = 1.4
 _SENDING_SECONDS = 0.02
+_EARLY_SECONDS = 0.25
+_NEWEST_FIRST_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class WorkQueue(Generic[T]):
         # Jobs wait here, not in the executor, so that a cancelled one frees its place and its memory at once.
         self._waiting: dict[Future[T], _Job[T]] = {}
         self._running = 0
+        self._newest_first_until = 0.0
         self._unfinished_size: Counter[str] = Counter()
         self._paces: defaultdict[str, _Pace] = defaultdict(_Pace)
 
@@ -92,12 +95,16 @@ class WorkQueue(Generic[T]):
         with self._lock:
             if job := self._waiting.pop(future, None):
                 self._unfinished_size[job.kind] -= job.size
+                # If callers leave before their deadlines, the oldest job is the likeliest to be done for nobody.
+                if job.deadline - (now := time.monotonic()) > _EARLY_SECONDS:
+                    self._newest_first_until = now + _NEWEST_FIRST_SECONDS
 
     def _run_next(self) -> None:
         with self._lock:
             if not self._waiting:
                 return
-            future = next(iter(self._waiting))
+            newest_first = time.monotonic() < self._newest_first_until
+            future = next(reversed(self._waiting) if newest_first else iter(self._waiting))
             job = self._waiting.pop(future)
             self._running += 1
         if not future.set_running_or_notify_cancel():

@@ -1,5 +1,6 @@
 import json
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from threading import Event
 from types import SimpleNamespace
 
@@ -119,6 +120,24 @@ def test_a_job_is_not_started_if_it_would_end_after_its_deadline(paced):
     paced.free.set()
     assert isinstance(large.exception(), Overloaded)
     assert small.result() == []
+
+
+@pytest.mark.parametrize(
+    ("left_after", "then", "order"),
+    [(2, 0, ["new", "old"]), (2, 3, ["old", "new"]), (7.99, 0, ["old", "new"])],
+    ids=["early", "early, but a while ago", "at its deadline"],
+)
+def test_the_newest_job_goes_first_while_callers_leave_early(paced, left_after, then, order):
+    done = []
+    wait_until(paced.submit("other", 1, paced.free.wait, 600).running)
+    leaving = paced.submit("other", 1, list, 8)
+    staying = [paced.submit("other", 1, partial(done.append, name), 600) for name in ("old", "new")]
+    paced.spend(left_after)
+    leaving.cancel()
+    paced.spend(then)
+    paced.free.set()
+    wait(staying)
+    assert done == order
 
 
 def test_an_idle_worker_takes_work_however_slow_the_last_was(paced):
