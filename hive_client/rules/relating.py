@@ -9,10 +9,9 @@ from hive_client.inputs import checked_count
 from hive_client.questions import SAID, Earlier, Relation
 from hive_client.records import Dispute
 from hive_client.star.visibility import can_see, is_lead, view
-from hive_client.text import MAX_RELATED
+from hive_client.text.overlap import MAX_RELATED, SEARCH_DEPTH
 
 _MAX_OWN_RELATED = 2  # private prose is most of a run, and each pair costs the judge a pass
-_INDEX_DEPTH = 128  # keeps the search flat on a large board, where a word that is everywhere says little anyway
 
 Verdicts = Sequence[tuple[int, Relation]]
 
@@ -35,7 +34,7 @@ def candidates(state: State, passage: Passage, *, public: bool) -> list[int]:
     def earlier(ids: Iterable[int]) -> Iterable[int]:
         return (id for id in ids if state.stands(id) and state.notes[id].message < passage.message)
 
-    ranked = earlier(state.index.ranked(passage.text, _INDEX_DEPTH))
+    ranked = earlier(state.index.ranked(passage.text, SEARCH_DEPTH))
     if not public:
         ranked = islice((id for id in ranked if state.notes[id].agent == passage.agent), _MAX_OWN_RELATED)
     # "It works now" shares no word with the note that it takes back, so that one always has a place.

@@ -2,13 +2,16 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TypeVar
 
 Key = TypeVar("Key")
 
 MAX_RELATED = 6
+SEARCH_DEPTH = 128
+"""For `WordIndex.ranked`. It keeps the search flat on a large board, where a word that is everywhere says little."""
 
 _WORD = re.compile(r"[^\W_]{2,40}")
 _COMMON = frozenset(
@@ -24,7 +27,7 @@ _COMMON = frozenset(
 
 def words(text: str) -> frozenset[str]:
     """Lower-cased runs of letters and digits, without the commonest English words and endings."""
-    return frozenset(_stem(word) for word in set(_WORD.findall(text.lower())) - _COMMON)
+    return frozenset(map(_stem, set(_WORD.findall(text.lower())) - _COMMON))
 
 
 def nearest(text: str, candidates: Mapping[Key, frozenset[str]], limit: int = MAX_RELATED) -> list[Key]:
@@ -38,14 +41,14 @@ class WordIndex:
     """Ranks texts as `nearest` does, without reading them all. Add them in order of id."""
 
     def __init__(self) -> None:
-        self._ids_by_word: dict[str, list[int]] = {}
+        self._ids_by_word: defaultdict[str, list[int]] = defaultdict(list)
         self._sizes: dict[int, int] = {}
 
     def add(self, id: int, text: str) -> None:
         found = words(text)
         self._sizes[id] = len(found)
         for word in found:
-            self._ids_by_word.setdefault(word, []).append(id)
+            self._ids_by_word[word].append(id)
 
     def ranked(self, text: str, depth: int | None = None) -> list[int]:
         """Ids that share a word with `text`, best first. A word counts only for the `depth` newest texts with it."""
@@ -60,6 +63,7 @@ def _likeness(shared: int, size: int) -> float:
     return shared / math.sqrt(size)
 
 
+@lru_cache(maxsize=2**14)
 def _stem(word: str) -> str:
     for ending in ("ing", "ed", "es", "s", "e"):
         if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):

@@ -6,9 +6,10 @@ known label is left out.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from hive_client.questions import Earlier, Kind, Relation
-from hive_client.text import overlap, words
+from hive_client.text import overlap
 from judge_training.runs.records import Message, Run
 
 NEAREST = overlap.MAX_RELATED
@@ -114,15 +115,22 @@ def _deliver_cases(run: Run) -> Iterator[DeliverCase]:
 def _relate_cases(run: Run, nearest: int | None) -> Iterator[RelateCase]:
     named = {earlier for message in run.messages for earlier in message.relate or ()}
     notes = [message for message in run.messages if message.is_note or message.relate or message.id in named]
-    vocabulary: dict[int, frozenset[str]] = {}
-    for index, later in enumerate(notes):
+    index = overlap.WordIndex()
+    for place, later in enumerate(notes):
         if later.relate is not None:
-            # The board's own ranking; then, newest first, the notes that share no word.
-            ranked = dict.fromkeys([*overlap.nearest(later.text, vocabulary, index), *reversed(vocabulary)])
-            earlier = [notes[other] for other in ranked]
-            asked = [note for note in earlier if f"relate:{note.id}" in later.origins] if later.origins else []
-            yield _relate_case(run, later, list({note.id: note for note in [*earlier[:nearest], *asked]}.values()))
-        vocabulary[index] = words(later.text)
+            # The board's own ranking; then, newest first, the notes that it does not find.
+            found = dict.fromkeys(index.ranked(later.text, overlap.SEARCH_DEPTH))
+            rest = (other for other in reversed(range(place)) if other not in found)
+            ranked = (notes[other] for other in chain(found, rest))
+            earlier = list(islice(ranked, nearest))
+            if asked := {key for key in later.origins or () if key.startswith("relate:")} - set(map(_key, earlier)):
+                earlier += islice((note for note in ranked if _key(note) in asked), len(asked))
+            yield _relate_case(run, later, earlier)
+        index.add(place, later.text)
+
+
+def _key(earlier: Message) -> str:
+    return f"relate:{earlier.id}"
 
 
 def _relate_case(run: Run, later: Message, earlier: list[Message]) -> RelateCase:
