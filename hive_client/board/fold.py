@@ -1,5 +1,6 @@
 """What each type of event does to the state. Events of other types are only a record."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -78,8 +79,9 @@ def _rechecked(state: State, _: Event, __: str) -> None:
 
 
 def _note(state: State, event: Event, agent: str) -> None:
-    fields = {name: event.data[name] for name in ("kind", "text", "message", "source")}
-    note = state.notes[event.seq] = Note(id=event.seq, agent=agent, at=event.at, **fields)
+    fields = {name: event.data[name] for name in ("text", "message")}
+    fields |= {name: sys.intern(event.data[name]) for name in ("kind", "source")}  # or each note keeps its own copy
+    note = state.notes[event.seq] = Note(id=event.seq, agent=sys.intern(agent), at=event.at, **fields)
     state.notes_by_message.setdefault(note.message, []).append(note.id)
     state.notes_by_wording.setdefault(hash(wording(note.text)), []).append(note.id)
     state.index.add(note.id, note.text)
