@@ -1,6 +1,5 @@
 """`serve --ray` on a real two-node cluster. test_ray.py runs this where there is no network but loopback."""
 
-import os
 import re
 import shutil
 import subprocess
