@@ -28,7 +28,7 @@ def changed(before: Sequence[Exchange], after: Sequence[Exchange]) -> str:
 
 
 def f1(exchanges: Sequence[Exchange], name: str) -> str:
-    """For relate, the mean over the relations. Blank if there are no labels."""
+    """For relate, the mean over the relations that the labels hold. Blank if there are no labels."""
     from sklearn.metrics import f1_score
 
     pairs = [
@@ -38,5 +38,8 @@ def f1(exchanges: Sequence[Exchange], name: str) -> str:
         for label, verdict in zip(exchange.question.labels, verdicts(exchange), strict=False)
         if label is not None
     ]
-    average = "macro" if name == "relate" else "binary"
-    return f"{f1_score(*zip(*pairs, strict=True), average=average, zero_division=0):.3f}" if pairs else ""
+    if not pairs:
+        return ""
+    truth, given = zip(*pairs, strict=True)
+    classes = sorted(set(truth)) if name == "relate" else [True]
+    return f"{f1_score(truth, given, labels=classes, average='macro', zero_division=0):.3f}"
