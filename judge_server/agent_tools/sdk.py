@@ -9,17 +9,15 @@ from typing import Any
 import httpx
 from anyio import to_thread
 
-from hive_client.errors import HiveError
+from hive_client.extras import needs_extra
 from hive_client.judges import DEFAULT_URL
 from hive_client.judges.transport import http_client
 from judge_server.agent_tools.claude_code import ClaudeCode
 from judge_server.agent_tools.hook import TIMEOUT_SECONDS, TOKEN_FILE, Options
 from judge_server.home import Home
 
-try:
+with needs_extra("claude-agent-sdk"):
     from claude_agent_sdk import HookMatcher
-except ModuleNotFoundError as error:
-    raise HiveError("this needs the Claude Agent SDK: pip install 'hive-judge[claude-agent-sdk]'") from error
 
 logger = logging.getLogger(__name__)
 
