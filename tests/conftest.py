@@ -17,7 +17,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 COMMAND = [sys.executable, "-m", "hive_cli"]
 EFFORT = int(os.environ.get("HIVE_TEST_EFFORT", "1"))
-"""Multiplies the number of kills and of fuzzed inputs."""
+"""Multiplies the fuzzed inputs, and the kills of the library and the hub."""
 
 
 @pytest.fixture(autouse=True)

@@ -2,30 +2,18 @@
 
 import logging
 import random
-import re
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 import atheris
 
+from tests.fuzz.odd_values import ODD, swapped, values_in
+
 OURS = ["judge_training", "hive_client.star", "hive_client.board", "hive_panel", "judge_server.agent_tools"]
 with atheris.instrument_imports(include=OURS):
     from hive_client import HiveError
     from tests.fuzz.readers import READERS
-
-# Changed bytes seldom leave JSON whole, so most changes swap one value for another.
-SCALAR = re.compile(rb'"(?:[^"\\]|\\.)*"|-?\d[\d.]*|true|false|null')
-CONTAINER = re.compile(rb"\[[^][]*\]|\{[^{}]*\}")
-ODD = [
-    *b'null true 0 -1 2 1.5 1e999 NaN "" "x" "\\ud800" "\\u0000" "a{99999999999}"'.split(),
-    *b'[] {} [[]] [null] [{}] {"":[]}'.split(),
-    b'" "',
-    b"9" * 400,
-    b"9" * 5000,
-    b"[" * 300 + b"]" * 300,
-    b"[" * 3000 + b"]" * 3000,
-]
 
 
 def mutate(data, most, seed):
@@ -35,9 +23,9 @@ def mutate(data, most, seed):
     if chance.random() < 0.3 or name.decode() not in READERS:
         name = chance.choice(list(READERS)).encode()
         content = READERS[name.decode()][1]
-    if (values := [*SCALAR.finditer(content), *CONTAINER.finditer(content)]) and chance.random() < 0.7:
-        old, new = chance.choice(values), chance.choice([*ODD, *(value[0] for value in chance.choices(values, k=4))])
-        content = content[: old.start()] + new + content[old.end() :]
+    if (values := values_in(content)) and chance.random() < 0.7:
+        new = chance.choice([*ODD, *(value[0] for value in chance.choices(values, k=4))])
+        content = swapped(chance.choice(values), new)
     else:
         content = atheris.Mutate(content, len(content) + 64)
     return (name + b"\n" + content)[:most]

@@ -48,6 +48,20 @@ def test_truncated_is_exact(shipped_judge, over):
     assert shipped_judge.relate("g", NOTE, [Earlier(note, False)]).truncated == bool(over)
 
 
+def test_a_text_far_over_its_limit_does_not_push_out_the_other(shipped_judge):
+    long, short = f"{NOTE} " * 200, ["Two workers write through one database socket.", "Translate the help pages."]
+
+    def delivered(note, focus):
+        return shipped_judge.deliver(note, "finding", [focus]).answers[0].p
+
+    def unrelated(later, earlier):
+        return shipped_judge.relate("g", later, [Earlier(earlier, False)]).answers[0].probabilities["none"]
+
+    for ask in (delivered, unrelated):
+        assert ask(long, short[0]) != ask(long, short[1])
+        assert ask(short[0], long) != ask(short[1], long)
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -15,7 +15,10 @@ import pytest
 _ENDED = "ended with "
 
 needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has threads")
-needs_mounts = pytest.mark.skipif(not shutil.which("unshare"), reason="mounts a small disk, with util-linux")
+needs_mounts = pytest.mark.skipif(
+    not shutil.which("unshare") or subprocess.call(["unshare", "-rm", "true"]) != 0,
+    reason="mounts a small disk, in a user namespace",
+)
 
 
 class Life:

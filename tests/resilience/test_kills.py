@@ -1,4 +1,4 @@
-"""`kill -9` at random moments: 170 times for the library and 20 for the hub. The trainer's 10 are beside this file."""
+"""`kill -9` at random moments: 170 times for the library and 20 for the hub. test_trainer.py has 10 more."""
 
 import itertools
 import random

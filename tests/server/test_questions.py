@@ -4,6 +4,7 @@ import json
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -11,6 +12,7 @@ import pytest
 
 from hive_client import HttpJudge
 from hive_client.questions import Earlier
+from judge_server import LocalJudge
 from judge_training.runs import load_runs
 from judge_training.runs.playback import EXAMPLE
 
@@ -26,6 +28,10 @@ def ask_all(judge, text):
     )
 
 
+def as_json(answers):
+    return json.loads(json.dumps(answers, default=vars))
+
+
 @pytest.fixture
 def http(judge_url):
     with httpx.Client(base_url=judge_url, trust_env=False, timeout=120, headers={"X-Timeout": "120"}) as client:
@@ -35,20 +41,16 @@ def http(judge_url):
 def test_http_gives_the_answers_of_the_model_itself(judge_url, shipped_judge):
     with HttpJudge(judge_url, timeout=60) as remote:
         for text in TEXTS[-3:]:
-            assert json.loads(json.dumps(ask_all(remote, text), default=vars)) == json.loads(
-                json.dumps(ask_all(shipped_judge, text), default=vars)
-            )
+            assert as_json(ask_all(remote, text)) == as_json(ask_all(shipped_judge, text))
 
 
-def test_an_answer_is_the_same_alone_and_among_32_clients(http):
+def test_an_answer_is_the_same_alone_and_among_32_clients(judge_url):
     chance = random.Random(0)
-    texts = [" ".join(chance.choices(TEXTS, k=chance.randint(1, 8))) for _ in range(64)]
-
-    def ask(text):
-        return http.post("/v1/publish", json={"goal": RUN.goal, "focus": "", "text": text}).raise_for_status().json()
-
-    with ThreadPoolExecutor(32) as clients:
-        assert list(clients.map(ask, texts)) == list(map(ask, texts))
+    texts = [" ".join(chance.choices(TEXTS, k=chance.randint(1, 8))) for _ in range(32)]
+    alone = LocalJudge()  # The server's judge would answer from its cache.
+    with HttpJudge(judge_url, timeout=200) as remote, ThreadPoolExecutor(32) as clients:
+        together = list(clients.map(partial(ask_all, remote), texts))
+    assert as_json(together) == as_json([ask_all(alone, text) for text in texts])
 
 
 def test_no_text_breaks_any_question(http):
