@@ -22,7 +22,7 @@ lint: .venv/.everything
 # The settings keep glibc from handing memory back to the system after every step.
 model: .venv/.everything
 	MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000 $(BIN)/python -m judge_training.fit.shipped
-	rm -r build/first-stage
+	rm -r build/model
 
 # Needs quiet cores. The first run downloads ModernBERT-base, and exports it to build/bench.
 bench: .venv/.bench

@@ -53,7 +53,7 @@ class ModelSwitch:
             self._root.mkdir(PRIVATE_FOLDER, exist_ok=True)
             copy.mkdir()
             try:
-                for name in folder.FILES:
+                for name in source.header.files:
                     (copy / name).write_bytes(source.read(name))
                 folder.write_header(copy, source.header)
                 return self._switch([*self._used, copy.name][-KEPT:], install)

@@ -1,7 +1,8 @@
 """A judge whose questions are answered by replicas."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,16 +29,22 @@ class RayJudge:
         opened = folder.ModelFolder.open(path)
         self.name = opened.header.name
         self.bars = opened.header.bars.overridden(bars)
-        self._replicas = replicas
-        self._model = Model(ray.put((opened.header, {name: opened.read(name) for name in folder.FILES})), dict(bars))
+        files = {name: opened.read(name) for name in opened.header.files}
+        self._model = Model(ray.put((opened.header, files)), dict(bars))
+        # A call over gRPC takes a fifth of the CPU, but cannot carry a reference to the model's files.
+        self._ask_by_id = replicas.options(method_name="ask", _by_reference=False)
+        self._load_and_ask = replicas.options(method_name="load_and_ask", _by_reference=True)
         try:
-            loads = replicas.broadcast("load", self._model).results(timeout_s=_LOADING_SECONDS, return_exceptions=True)
+            loading = self._load_and_ask.broadcast("load", self._model)
+            loads = loading.results(timeout_s=_LOADING_SECONDS, return_exceptions=True)
         except (RayError, RayServeException, TimeoutError) as error:
             raise JudgeError(f"the replicas could not load {self.name}: {error}") from error
         # A replica that was lost meanwhile is no reason to refuse: its successor loads the model when it is asked.
         for outcome in loads:
+            if isinstance(outcome, HiveError):
+                raise outcome
             if isinstance(outcome, RayTaskError):
-                raise _as_raised(outcome)
+                raise JudgeError(f"a replica could not load {self.name}: {outcome.cause!r}") from outcome
 
     def publish(self, goal: str, focus: str, text: str, source: str = SAID) -> PublishAnswer:
         answer: PublishAnswer = self._ask("publish", goal, focus, text, source)
@@ -54,24 +61,23 @@ class RayJudge:
     def _ask(self, question: str, *arguments: object) -> Any:
         """Serve does not retry a call that a replica took with it. A question changes nothing, so it is asked again."""
         give_up, patience = time.monotonic() + _GIVE_UP_SECONDS, _FIRST_PATIENCE_SECONDS
+        send: Callable[..., Any] = partial(self._ask_by_id.remote, self._model.id)
         cause: Exception | None = None
         while (left := give_up - time.monotonic()) > 0:
-            response = self._replicas.ask.remote(self._model, question, *arguments)
+            response = send(question, *arguments)
             try:
-                return response.result(timeout_s=min(patience, left))
-            except RayTaskError as error:
-                raise _as_raised(error) from error
+                answer = response.result(timeout_s=min(patience, left))
             except TimeoutError as error:
                 # Ray is slow to give up on a node that has gone silent. But the question may only be a long one.
                 response.cancel()
                 cause, patience = error, 2 * patience
-            except (RayError, RayServeException) as error:
+            except Exception as error:  # replicas return their own errors, and a lost one shows in many ways
                 cause = error
                 time.sleep(_RETRY_PAUSE_SECONDS)
+            else:
+                if isinstance(answer, HiveError):
+                    raise answer
+                if answer is not None:
+                    return answer
+                send = partial(self._load_and_ask.remote, self._model)
         raise JudgeError(f"no replica answered within {_GIVE_UP_SECONDS:g} s; see `ray status`") from cause
-
-
-def _as_raised(error: RayTaskError) -> HiveError:
-    """Without the traceback that Ray puts into the message."""
-    cause = error.cause
-    return cause if isinstance(cause, HiveError) else JudgeError(f"a replica failed with {cause!r}")

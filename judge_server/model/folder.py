@@ -12,7 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 from hive_client.errors import HiveError
 from judge_server.model.verdicts import Bars, Calibration
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 had no referee."""
 
 HEADER = "judge.json"
 TOKENIZER = "tokenizer.json"
@@ -22,7 +23,10 @@ DELIVER = "deliver.onnx"
 SIBLINGS = "siblings.onnx"
 RELATE = "relate.onnx"
 GRAPHS = (READER, DELIVER, SIBLINGS, RELATE)
-FILES = (TOKENIZER, WORDS, *GRAPHS)
+REFEREE = "referee.onnx"
+REFEREE_TOKENIZER = "referee_tokenizer.json"
+REFEREE_FILES = (REFEREE, REFEREE_TOKENIZER)
+_NEEDED_FILES = (TOKENIZER, WORDS, *GRAPHS)
 
 
 class ModelError(HiveError):
@@ -41,6 +45,14 @@ class Header:
     """What it takes to rebuild the trainable network around the weights in the graphs."""
     training: Mapping[str, Any] = field(default_factory=dict)
     """How the model was made, for people to read."""
+
+    @property
+    def has_referee(self) -> bool:
+        return REFEREE in self.checksums
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (*_NEEDED_FILES, *(REFEREE_FILES if self.has_referee else ()))
 
 
 _HEADER = TypeAdapter(Header)
@@ -82,7 +94,8 @@ def is_model(path: Path | str) -> bool:
 
 
 def checksums(path: Path) -> dict[str, int]:
-    return {name: zlib.crc32((path / name).read_bytes()) for name in FILES}
+    present = [name for name in (*_NEEDED_FILES, *REFEREE_FILES) if (path / name).exists()]
+    return {name: zlib.crc32((path / name).read_bytes()) for name in present}
 
 
 def write_header(path: Path, header: Header) -> None:

@@ -1,7 +1,7 @@
 """The judge, in process."""
 
-import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -22,15 +22,19 @@ from hive_client.questions import (
     Related,
 )
 from hive_client.text import plain
+from judge_server.machine import usable_cpus
 from judge_server.model import folder, tokens
 from judge_server.model.legibility import why_unreadable
 from judge_server.model.near_copies import restates_differently
+from judge_server.model.passages import Pairing
 from judge_server.model.runtime import Reading, Runtime
 from judge_server.model.verdicts import Floats, Scaling
 
 Label = TypeVar("Label")
 
 _MOST_THREADS = 4
+_SURELY_UNRELATED = 0.8
+_HEAD_WEIGHT, _REFEREE_WEIGHT = 0.7, 0.9
 _UNRELATED = Related("none", {relation: float(relation == "none") for relation in RELATIONS})
 
 
@@ -51,9 +55,11 @@ class LocalJudge:
         self.name = opened.header.name
         self.bars = opened.header.bars.overridden(bars or {})
         self._calibration = opened.header.calibration
-        self._tokenize = tokens.Tokenizing(opened.read(folder.TOKENIZER).decode())
-        self._words = frozenset(opened.read(folder.WORDS).decode().split())
-        self._runtime = Runtime(opened, threads or min(_MOST_THREADS, os.cpu_count() or 1))
+        tokenize = tokens.Tokenizing(opened.read(folder.TOKENIZER).decode())
+        words = frozenset(opened.read(folder.WORDS).decode().split())
+        self._prepare = tokens.remembered(partial(_prepare, tokenize, words))
+        self._pairing = Pairing(opened.read(folder.REFEREE_TOKENIZER).decode()) if opened.header.has_referee else None
+        self._runtime = Runtime(opened, threads or min(_MOST_THREADS, usable_cpus()))
 
     def publish(self, goal: str, focus: str, text: str, source: str = SAID) -> PublishAnswer:
         message = self._read(text, tokens.MESSAGE_TOKENS, "the text")
@@ -90,7 +96,7 @@ class LocalJudge:
         def answer(other: _Text, note: Earlier) -> Related:
             if not (read.reading and other.reading):
                 return _UNRELATED
-            logits = self._runtime.relate(read.reading, other.reading)
+            logits = self._refereed(self._runtime.relate(read.reading, other.reading), read.head, other.head)
             probabilities = _named(RELATIONS, self._calibration.relate, logits)
             relation = self.bars.relation(probabilities, same_agent=note.same_agent)
             if relation == "supports" and restates_differently(read.head, other.head):
@@ -101,12 +107,24 @@ class LocalJudge:
         answers = list(map(answer, others, earlier))
         return RelateAnswer(answers=answers, model=self.name, truncated=truncated, unsure=unsure)
 
+    def _refereed(self, logits: Floats, later: str, earlier: str) -> Floats:
+        """The relate head is good at telling whether two notes are related, and the slower referee at telling how."""
+        if not self._pairing or _named(RELATIONS, Scaling(), logits)["none"] > _SURELY_UNRELATED:
+            return logits
+        return _HEAD_WEIGHT * logits + _REFEREE_WEIGHT * self._runtime.referee(self._pairing(later, earlier))
+
     def _read(self, text: str, limit: int, role: str) -> _Text:
-        windows, truncated = self._tokenize(text, limit)
-        head = plain(tokens.head(text, limit))
-        if reason := why_unreadable(head, self._words):
+        head, (windows, truncated), reason = self._prepare(text, limit)
+        if reason:
             return _Text(head, None, truncated, f"{role} cannot be read: {reason}")
         return _Text(head, self._runtime.read(windows), truncated, None)
+
+
+def _prepare(
+    tokenize: tokens.Tokenizing, words: frozenset[str], text: str, limit: int
+) -> tuple[str, tokens.Tokens, str | None]:
+    head = plain(tokens.head(text, limit))
+    return head, tokenize(text, limit), why_unreadable(head, words)
 
 
 def _caveats(note: _Text, others: Sequence[_Text]) -> tuple[bool, str | None]:

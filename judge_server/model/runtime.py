@@ -36,6 +36,7 @@ class Runtime:
         self._deliver = _session(model, folder.DELIVER, 1)
         self._siblings = _session(model, folder.SIBLINGS, 1)
         self._relate = _session(model, folder.RELATE, 1)
+        self._referee = _session(model, folder.REFEREE, threads) if model.header.has_referee else None
         self._cache: OrderedDict[Window, Reading] = OrderedDict()
         self._cached_tokens = 0
         self._lock = threading.Lock()
@@ -56,6 +57,12 @@ class Runtime:
     def relate(self, later: Reading, earlier: Reading) -> Floats:
         """A logit per relation."""
         return _pair(self._relate, later, earlier, 0, np.zeros(len(earlier.ids), dtype=np.float32))
+
+    def referee(self, pair: Window) -> Floats:
+        """A logit per relation."""
+        assert self._referee
+        logits: Floats = self._referee.run(None, {"ids": np.array([pair], dtype=np.int64)})[0][0]
+        return logits
 
     def _read(self, window: Window) -> Reading:
         with self._lock:
@@ -94,11 +101,17 @@ def _session(model: folder.ModelFolder, name: str, threads: int) -> Any:
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # It keeps a plan for every input length.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    # A thread that spins for long takes the core from other requests.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "50")
     # On a CPU without VNNI, signed 8-bit weights overflow silently. This makes them unsigned there.
     options.add_session_config_entry("session.x64quantprecision", "1")
     content = model.read(name)
     try:
         # From bytes, a graph cannot name other files to load.
-        return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # onnxruntime's errors share no base class.
         raise folder.ModelError(f"cannot load {model.path / name}: {error}") from error
+    # The session keeps the file's bytes only to build itself again on another provider.
+    session.disable_fallback()
+    session._model_bytes = None
+    return session

@@ -2,7 +2,9 @@
 
 import math
 import re
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
 
 from tokenizers import Tokenizer
 
@@ -16,10 +18,12 @@ FOCUS_TOKENS = 382
 
 _OVERLAP = 48
 _MOST_CHARS_PER_TOKEN = 32
+_REMEMBERED_TEXTS, _REMEMBERED_CHARS = 512, 2000
 _MARKUP = re.compile(r"\*\*|`")
 _RULER = re.compile(r"([^\w\s])\1{3,}")
 
 Window = tuple[int, ...]
+Result = TypeVar("Result")
 
 
 class Tokens(NamedTuple):
@@ -40,7 +44,7 @@ class Tokenizing:
     def __call__(self, text: str, limit: int) -> Tokens:
         """The first `limit` tokens of `text`, in windows of equal size."""
         start = head(text, limit)
-        ids = self._tokenizer.encode(_without_layout(start), add_special_tokens=False).ids
+        ids = self.ids(start)
         truncated = len(ids) > limit or len(start) < len(text.rstrip())
         ids = ids[:limit]
         count = max(1, math.ceil((len(ids) - _OVERLAP) / (WINDOW - 2 - _OVERLAP)))
@@ -48,10 +52,22 @@ class Tokenizing:
         spans = (ids[index * step : (index + 1) * step + _OVERLAP] for index in range(count))
         return Tokens([(*self._opening, *span, *self._closing) for span in spans], truncated)
 
+    def ids(self, text: str) -> Window:
+        return tuple(self._tokenizer.encode(_without_layout(text), add_special_tokens=False).ids)
+
+    def pair(self, first: Window, second: Window) -> Window:
+        return (*self._opening, *first, *self._closing, *second, *self._closing)
+
 
 def head(text: str, limit: int) -> str:
     """Enough of `text` to fill `limit` tokens, so that a huge text costs no more than a long one."""
     return text[: limit * _MOST_CHARS_PER_TOKEN]
+
+
+def remembered(function: Callable[[str, int], Result]) -> Callable[[str, int], Result]:
+    """A note comes back in many questions. Only short texts are kept, so that memory stays bounded."""
+    cached = lru_cache(_REMEMBERED_TEXTS)(function)
+    return lambda text, limit: (cached if len(text) <= _REMEMBERED_CHARS else function)(text, limit)
 
 
 def _without_layout(text: str) -> str:

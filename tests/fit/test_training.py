@@ -13,6 +13,7 @@ from judge_server.model.tokens import Tokenizing
 from judge_training.fit import augment, loop
 from judge_training.fit.encoder import encode
 from judge_training.fit.examples import BatchBuilder, training_batches
+from judge_training.fit.losses import judge_loss
 from judge_training.fit.pipeline import Recipe, make_model
 from judge_training.fit.start import from_encoder, restore
 from judge_training.runs.questions import deliver_cases, publish_cases, relate_cases
@@ -80,7 +81,7 @@ def test_a_killed_training_resumes_to_the_same_weights(tiny_encoder, runs, tmp_p
         start = from_encoder(base, runs)
         batches = list(training_batches([runs], Tokenizing(start.tokenizer), 300, seed=0))[:4]
         rates = {"encoder_rate": 1e-3, "head_rate": 1e-3}
-        loop.fit(start.network, batches, **rates, seed=0, checkpoint=tmp_path / checkpoint, on_step=on_step)
+        loop.fit(start.network, batches, judge_loss, **rates, seed=0, checkpoint=tmp_path / checkpoint, on_step=on_step)
         return start.network.state_dict()
 
     whole = train("whole.pt")

@@ -9,6 +9,8 @@ from judge_server import LocalJudge
 from judge_server.model import folder
 from judge_server.model.verdicts import Bars
 
+FILES = folder.ModelFolder.open(hive_model.FOLDER).header.files
+
 
 @pytest.fixture
 def copy(tmp_path):
@@ -16,7 +18,7 @@ def copy(tmp_path):
 
 
 def test_no_shipped_file_is_over_50_mb():
-    assert max((hive_model.FOLDER / name).stat().st_size for name in folder.FILES) < 50_000_000
+    assert max((hive_model.FOLDER / name).stat().st_size for name in FILES) < 50_000_000
 
 
 def test_a_folder_that_is_no_model_is_refused_by_name(tmp_path):
@@ -24,7 +26,7 @@ def test_a_folder_that_is_no_model_is_refused_by_name(tmp_path):
         LocalJudge(tmp_path)
 
 
-@pytest.mark.parametrize("name", [folder.HEADER, *folder.FILES])
+@pytest.mark.parametrize("name", [folder.HEADER, *FILES])
 def test_a_damaged_file_is_refused_by_name(copy, name):
     (copy / name).write_bytes((copy / name).read_bytes()[:-40])
     with pytest.raises(folder.ModelError, match=f"{name} is damaged"):
@@ -32,7 +34,7 @@ def test_a_damaged_file_is_refused_by_name(copy, name):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"format": 2}, "format 2; this release reads up to 1"), ({"bars": {"share": 7}}, "share")]
+    ("change", "message"), [({"format": 3}, "format 3; this release reads up to 2"), ({"bars": {"share": 7}}, "share")]
 )
 def test_a_header_that_cannot_be_used_says_why(copy, change, message):
     header = copy / folder.HEADER

@@ -2,9 +2,9 @@
 
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from hive_client.questions import SAID
+from hive_client.questions import SAID, Relation
 from judge_training.runs import Run
 
 _NAME = re.compile(r"\b(?:[a-z]+(?:_[a-z0-9]+)+|[a-z]+(?:[A-Z][a-z0-9]+)+|(?:[A-Z][a-z0-9]+){2,})\b")
@@ -26,6 +26,20 @@ _OPPOSITES = [
 _FLIPS = dict(_OPPOSITES) | {plain: negated for negated, plain in _OPPOSITES}
 _FLIPPABLE = re.compile(rf"(?<=\s)(?:{'|'.join(sorted(_FLIPS, key=len, reverse=True))})(?=[\s,.])")
 _CHATTER_CHARS = 300
+_ONE_CLAIM = re.compile(r"(?:The|A|An|Every|All|`)[^\n:;!?]{20,130}\.")
+_RETRACTIONS = (
+    "I was wrong that {}",
+    "I said that {} That was a mistake.",
+    "Ignore my claim that {} I misread the output.",
+)
+_CORRECTIONS = ("Correction: {}", "I had that backwards: {}", "Rechecked, and I was mistaken: {}", "Scratch that, {}")
+_CONFIRMATIONS = (
+    "I was right that {}",
+    "I doubted that {} But it's true.",
+    "No correction needed: {}",
+    "Rechecked, and {}",
+    "Actually, yes: {}",
+)
 
 _RENAME_RATE = 0.5
 _WRAP_RATE = 0.2
@@ -75,3 +89,21 @@ def contradiction(text: str, chance: random.Random) -> str | None:
     place = chance.choice(places)
     other = _FLIPS.get(place[0]) or str(int(place[0][:9]) * chance.randint(2, 4) + chance.randint(1, 9))
     return text[: place.start()] + other + text[place.end() :]
+
+
+def is_one_claim(text: str) -> bool:
+    return bool(_ONE_CLAIM.fullmatch(text)) and ". " not in text
+
+
+def echoes(claim: str, chance: random.Random) -> Iterator[tuple[str, Relation]]:
+    """Later notes that repeat nearly every word of `claim`, each with what it does to it."""
+
+    def within(frames: Sequence[str], text: str) -> str:
+        return chance.choice(frames).format(text[0].lower() + text[1:])
+
+    yield within(_CONFIRMATIONS, claim), "supports"
+    opposite = contradiction(claim, chance)
+    if opposite:
+        yield opposite, "contradicts"
+    corrects = opposite and chance.random() < 0.5
+    yield within(_CORRECTIONS, opposite) if opposite and corrects else within(_RETRACTIONS, claim), "supersedes"

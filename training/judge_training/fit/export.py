@@ -12,11 +12,13 @@ from torch import Tensor, nn
 from torch.export import Dim
 
 from judge_server.model import folder
+from judge_server.model.passages import PAIR_TOKENS
 from judge_server.model.tokens import WINDOW, Window
 from judge_training.fit.encoder import encode, encode_for_export
 from judge_training.fit.heads import PAIR_SCORES, Texts
 from judge_training.fit.int8 import quantise
 from judge_training.fit.network import JudgeNetwork
+from judge_training.fit.referee import Referee
 
 PREFIX = "network."
 
@@ -60,6 +62,16 @@ class _Siblings(nn.Module):
         return logits
 
 
+class _Referee(nn.Module):
+    def __init__(self, network: Referee) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, ids: Tensor) -> Tensor:
+        logits: Tensor = self.network(ids)
+        return logits
+
+
 @torch.no_grad()
 def export_graphs(network: JudgeNetwork, sample: Sequence[Window], path: Path) -> None:
     """Write the graphs. `sample` is typical input. The network is quantised in place and trains no more."""
@@ -82,6 +94,15 @@ def export_graphs(network: JudgeNetwork, sample: Sequence[Window], path: Path) -
     _save(_Pair(network, "relate"), inputs, shapes, path / folder.RELATE)
     scores = {"scores": torch.zeros(3, PAIR_SCORES)}
     _save(_Siblings(network), scores, {"scores": {0: Dim("focuses")}}, path / folder.SIBLINGS)
+
+
+@torch.no_grad()
+def export_referee(referee: Referee, sample: Sequence[Tensor], path: Path) -> None:
+    """As `export_graphs`. `sample` holds padded batches."""
+    referee.cpu().eval().settle()
+    quantise(referee.encoder, referee.encoder.get_input_embeddings(), lambda: [referee(ids, ids > 0) for ids in sample])
+    shapes = {"ids": {1: Dim("tokens", min=3, max=PAIR_TOKENS)}}
+    _save(_Referee(referee), {"ids": torch.arange(9)[None]}, shapes, path / folder.REFEREE)
 
 
 def _save(module: nn.Module, inputs: dict[str, Tensor], shapes: Mapping[str, Mapping[int, Dim]], path: Path) -> None:

@@ -3,28 +3,24 @@
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
-from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
-
-from judge_training.fit.examples import UNKNOWN, Batch
-from judge_training.fit.network import JudgeNetwork, Logits
+from torch import Tensor, nn
 
 _SAVE_EVERY_SECONDS = 60
 _WARM_UP = 0.06
 _LAYER_DECAY = 0.9
 _SMALLEST_MATRIX = 32
-_SMOOTHING = 0.03
-# In the order of KINDS and RELATIONS. Rare labels count for more; calibration undoes the tilt.
-_KIND_WEIGHTS = (1.0, 2.0, 2.0, 2.0, 0.5)
-_RELATION_WEIGHTS = (1.0, 1.5, 1.3, 1.0)
+
+Network = TypeVar("Network", bound=nn.Module)
+Batch = TypeVar("Batch")
 
 
 def fit(
-    network: JudgeNetwork,
+    network: Network,
     batches: Sequence[Batch],
+    loss_of: Callable[[Network, Batch], Tensor],
     *,
     encoder_rate: float,
     head_rate: float,
@@ -48,8 +44,7 @@ def fit(
     saved = time.monotonic()
     for step in range(schedules[0].last_epoch, steps):
         torch.manual_seed(seed * steps + step)  # A resumed run drops out the same units.
-        batch = batches[step]
-        loss = _loss(network(batch), batch)
+        loss = loss_of(network, batches[step])
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(trained, 1.0)
         for optimizer, schedule in zip(optimizers, schedules, strict=True):
@@ -70,7 +65,7 @@ def layer_of(name: str) -> int | None:
     return next((int(part) for part in name.split(".") if part.isdigit()), None)
 
 
-def _optimizers(network: JudgeNetwork, encoder_rate: float, head_rate: float) -> list[torch.optim.Optimizer]:
+def _optimizers(network: nn.Module, encoder_rate: float, head_rate: float) -> list[torch.optim.Optimizer]:
     """Muon for the heads' matrices, which start from nothing and have few steps to learn in; AdamW for the rest."""
     groups, matrices = [], []
     for name, weights in network.named_parameters():
@@ -88,36 +83,6 @@ def _optimizers(network: JudgeNetwork, encoder_rate: float, head_rate: float) ->
     ]
 
 
-def _damping(network: JudgeNetwork, name: str) -> float:
+def _damping(network: Any, name: str) -> float:
     """Lower layers hold what pretraining taught, so they move less."""
     return float(_LAYER_DECAY ** (network.encoder.config.num_hidden_layers - 1 - (layer_of(name) or 0)))
-
-
-def _loss(logits: Logits, batch: Batch) -> Tensor:
-    def column(rows: list[list[int]]) -> Tensor:
-        return torch.tensor([row[3] for row in rows], dtype=torch.long, device=logits.publish.device)
-
-    share = torch.tensor([row[2] for row in batch["publish"]], dtype=torch.long, device=logits.publish.device)
-    return (
-        _yes_or_no(logits.publish[:, 0], share)
-        + 0.7 * _choice(logits.publish[:, 1:], column(batch["publish"]), _KIND_WEIGHTS)
-        + _yes_or_no(logits.deliver, column([row for group in batch["deliver"] for row in group]))
-        + _choice(logits.relate, column(batch["relate"]), _RELATION_WEIGHTS)
-    )
-
-
-def _yes_or_no(logits: Tensor, labels: Tensor) -> Tensor:
-    known = labels != UNKNOWN
-    targets = labels[known] * (1 - _SMOOTHING) + _SMOOTHING / 2
-    return _mean(binary_cross_entropy_with_logits(logits[known], targets, reduction="none"))
-
-
-def _choice(logits: Tensor, labels: Tensor, weights: Sequence[float]) -> Tensor:
-    known = labels != UNKNOWN
-    weight = logits.new_tensor(weights)
-    return _mean(cross_entropy(logits[known], labels[known], weight, reduction="none", label_smoothing=_SMOOTHING))
-
-
-def _mean(losses: Tensor) -> Tensor:
-    """Damped, so that a batch with two labels for a question does not pull as hard as one with fifty."""
-    return losses.sum() / (len(losses) + 8)

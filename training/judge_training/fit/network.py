@@ -63,7 +63,7 @@ class JudgeNetwork(nn.Module):
         device = self.centre.device
         sizes = [len(window) for text in batch["texts"] for window in text]
         ids = torch.tensor([token for text in batch["texts"] for window in text for token in window], device=device)
-        with torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device)):
+        with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
             states = torch.cat(encode(self.encoder, ids.split(sizes))).float()
         if self.training:
             mean = layer_norm(states.detach(), [self.hidden]).mean(0)
@@ -145,7 +145,7 @@ def _chunks(shapes: Sequence[tuple[int, ...]], *, on_cpu: bool) -> list[list[int
     return [chunk for alike in chunks.values() for chunk in alike]
 
 
-def _has_fast_bfloat16(device: torch.device) -> bool:
+def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported())
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

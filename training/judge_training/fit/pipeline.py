@@ -1,6 +1,7 @@
 """From labelled runs to a finished model folder: train, export to int8, then calibrate the exported files."""
 
 import hashlib
+import secrets
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -21,6 +22,7 @@ from judge_training.calibration import calibrate
 from judge_training.fit import loop
 from judge_training.fit.examples import labelled_texts, training_batches
 from judge_training.fit.export import export_graphs
+from judge_training.fit.losses import judge_loss
 from judge_training.fit.network import JudgeNetwork
 from judge_training.fit.start import Start, describe, from_encoder, restore
 from judge_training.runs import Run
@@ -41,6 +43,8 @@ class Recipe:
     lora: bool
     encoder_rate: float
     head_rate: float
+    referee: str | None = None
+    """A folder whose referee is taken over as it is."""
     frozen_layers: int = 0
     """How many of the encoder's lowest layers stay as they are. Each saves time and memory."""
     batch_tokens: int = 1000
@@ -75,7 +79,11 @@ def make_model(
     words = start.words | learn_words(text for run in runs for text in labelled_texts(run))
     (draft / folder.WORDS).write_bytes("".join(f"{word}\n" for word in sorted(words)).encode())
     (draft / folder.TOKENIZER).write_bytes(start.tokenizer.encode())
+    if recipe.referee:
+        for name in folder.REFEREE_FILES:
+            shutil.copyfile(Path(recipe.referee) / name, draft / name)
     made = asdict(recipe) | {
+        "referee": bool(recipe.referee),
         "runs": len(runs),
         "messages": sum(len(run.messages) for run in runs),
         "steps": len(batches),
@@ -99,10 +107,11 @@ def make_model(
     fitted = calibrate(answers, start.bars)
     folder.write_header(draft, replace(header, calibration=fitted.calibration, bars=fitted.bars))
     out.mkdir(parents=True, exist_ok=True)
-    for name in (*folder.FILES, folder.HEADER):
+    for name in (*header.files, folder.HEADER):
         shutil.move(draft / name, out / name)
     del batches  # Windows cannot remove a file that is mapped.
-    shutil.rmtree(work.parent)
+    # Moved aside first: half a folder of batches must never be resumed from.
+    shutil.rmtree(work.rename(work.with_name(secrets.token_hex(4))).parent)
     return fitted.warnings
 
 
@@ -144,6 +153,7 @@ def _train(
     loop.fit(
         network,
         batches,
+        judge_loss,
         encoder_rate=recipe.encoder_rate,
         head_rate=recipe.head_rate,
         seed=recipe.seed,

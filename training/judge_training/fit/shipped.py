@@ -5,15 +5,18 @@ import random
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 import hive_model
-from judge_server.model.folder import is_model
+from judge_server.model import folder
 from judge_training.corpus import load_corpus
 from judge_training.fit.pipeline import Recipe, make_model
+from judge_training.fit.refereeing import make_referee
 from judge_training.runs import Run
 
+REFEREE_BASE = "cross-encoder/nli-deberta-v3-xsmall"
 FIRST_STAGE = Recipe(
     name="first-stage",
     base="ibm-granite/granite-embedding-small-english-r2",
@@ -23,12 +26,12 @@ FIRST_STAGE = Recipe(
     frozen_layers=3,
     batch_tokens=1400,
 )
-SECOND_STAGE = replace(FIRST_STAGE, name="hive-judge", encoder_rate=6e-5, head_rate=7e-4, frozen_layers=6)
+SECOND_STAGE = replace(FIRST_STAGE, name="hive-judge", encoder_rate=1e-4, head_rate=1e-3, frozen_layers=4)
 
-_HARD_CASES = ("r-", "q-stuck-")
+_HARD_CASES = ("r-", "q-stuck-", "s-", "t-", "u-", "v-", "w-", "x-", "y-")
 """The ids of the runs that were written against the first stage's mistakes."""
 _LONG_MESSAGE_CHARS = 330
-_REMINDERS = 70
+_REMINDERS = 300
 
 
 def first_stage(runs: Sequence[Run]) -> list[Sequence[Run]]:
@@ -39,28 +42,28 @@ def first_stage(runs: Sequence[Run]) -> list[Sequence[Run]]:
 
 
 def second_stage(runs: Sequence[Run]) -> list[Sequence[Run]]:
-    """Three times over the hard cases, each time among other runs so that nothing is forgotten."""
+    """Twice over the hard cases, each time among other runs so that nothing is forgotten."""
     hard, chance = [run for run in runs if run.id.startswith(_HARD_CASES)], random.Random(0)
-    return [[*hard, *chance.sample(runs, min(_REMINDERS, len(runs)))] for _ in range(3)]
+    return [[*hard, *chance.sample(runs, min(_REMINDERS, len(runs)))] for _ in range(2)]
+
+
+def report(stage: str, done: int, total: int) -> None:
+    if done == total or done % max(1, total // 50) == 0:
+        print(f"{stage}: {done} of {total}", file=sys.stderr, flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=hive_model.FOLDER)
-    parser.add_argument("--first-stage", type=Path, default=Path("build/first-stage"), help="reused if it is there")
-    parser.add_argument("--share", type=float, default=1.0, help="learn from only this share of the training runs")
+    parser.add_argument("--work", type=Path, default=Path("build/model"), help="finished parts in it are reused")
     arguments = parser.parse_args()
-
-    def report(stage: str, done: int, total: int) -> None:
-        if done == total or done % max(1, total // 50) == 0:
-            print(f"{stage}: {done} of {total}", file=sys.stderr, flush=True)
-
-    corpus = load_corpus()
-    runs = random.Random(0).sample(corpus.train, round(arguments.share * len(corpus.train)))
-    if not is_model(arguments.first_stage):
-        make_model(first_stage(runs), corpus.calibration, FIRST_STAGE, arguments.first_stage, report)
-    recipe = replace(SECOND_STAGE, base=str(arguments.first_stage))
-    for warning in make_model(second_stage(runs), corpus.calibration, recipe, arguments.out, report):
+    corpus, referee, first = load_corpus(), arguments.work / "referee", arguments.work / "first-stage"
+    if not (referee / folder.REFEREE_TOKENIZER).exists():
+        make_referee([corpus.train] * 2, REFEREE_BASE, referee, partial(report, "referee"))
+    if not folder.is_model(first):
+        make_model(first_stage(corpus.train), corpus.calibration, FIRST_STAGE, first, report)
+    recipe = replace(SECOND_STAGE, base=str(first), referee=str(referee))
+    for warning in make_model(second_stage(corpus.train), corpus.calibration, recipe, arguments.out, report):
         print(f"warning: {warning}", file=sys.stderr)
 
 
