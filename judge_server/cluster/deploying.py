@@ -79,14 +79,14 @@ def _connect(address: str) -> None:
     except (OSError, RuntimeError, ValueError, RayError) as error:
         advice = "this machine must be one of its nodes: see `ray start --help`"
         raise HiveError(f"cannot join the Ray cluster at {address} ({error}); {advice}") from error
-    logging.getLogger("ray.serve").setLevel(logging.WARNING)
+    logging.getLogger("ray.serve").setLevel(logging.ERROR)  # it warns of every replica that is slow to respond
 
 
 def _fitting(count: int | None, threads: int) -> int:
     """Serve would wait for ever for room."""
     free = ray.available_resources().get("CPU", 0)
-    nodes = sum(node["Resources"].get("CPU", 0) // threads for node in ray.nodes() if node["Alive"])
-    room = int(min(free // threads, nodes))
+    nodes = [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
+    room = int(min(free // threads, sum(node["Resources"].get("CPU", 0) // threads for node in nodes)))
     if room < (count or 1):
         raise HiveError(
             f"the cluster has {free:g} CPUs free, which is room for {room} replicas of {threads} each; "

@@ -143,8 +143,12 @@ def test_the_life_of_a_server(cluster, tmp_path, hive_judge):
         hive_judge("model", "use", renamed_model(tmp_path / "model"), "--judge", url)
         expected = [(question, replace(right, model="renamed")) for question, right in expected]
 
-        # Once the second is killed too, only a successor can answer: it must have the model that was switched to.
         first, second = replicas(root)
+        first.suspend()  # as silent as a node whose cable is pulled
+        assert [(question, answer(judge, question)) for question, _ in expected[:12]] == expected[:12]
+        first.resume()
+
+        # Once the second is killed too, only a successor can answer: it must have the model that was switched to.
         with under_load(judge, expected):
             kill_with_a_question_in_hand(first)
             wait_until(lambda: any(map(has_been_asked, set(replicas(root)) - {first, second})), 120)
