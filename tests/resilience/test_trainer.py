@@ -15,7 +15,7 @@ MISHAPS = [
     ("starting", FULL),
     *[("starting", 1)] * 3,
     ("training", FULL),
-    *[("training", 0.1)] * 3,
+    *[("training", 0.05)] * 3,
     ("exporting", 1),
     ("calibrating", 0.1),
     ("old judge", 0.1),

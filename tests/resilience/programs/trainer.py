@@ -20,18 +20,24 @@ corpus.load_corpus = lambda: small
 judge_training.fit.loop._SAVE_EVERY_SECONDS = 0
 
 
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
 def main(disk, stage, mishap, *arguments):
-    """`mishap` is `full`, or the seconds from the start of `stage` to a kill."""
-    waiting = [stage]
+    """`mishap` is `full`, or the most seconds from the start of `stage` to a kill."""
+    since = []
 
     def report(reached, *_):
         print("stage", reached)
-        if waiting and reached.startswith(waiting[0]):
-            waiting.clear()
-            if mishap == "full":
-                fill(Path(disk))
-            else:
-                threading.Timer(float(mishap), os.kill, (os.getpid(), signal.SIGKILL)).start()
+        if since or reached.startswith(stage):
+            since.append(reached)
+        if len(since) == 1 and mishap == "full":
+            fill(Path(disk))
+        elif len(since) == 1:
+            threading.Timer(float(mishap), die).start()
+        elif len(since) > 1 and mishap != "full":
+            die()  # or a fast machine would leave none of this stage for the next mishap
 
     Path(disk, "ballast").unlink(missing_ok=True)
     hive_cli.train.progress = lambda: report("starting") or nullcontext(report)
