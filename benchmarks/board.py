@@ -100,7 +100,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--notes", type=int, nargs="+", default=[100, 10_000, 100_000], help="sizes of board")
     parser.add_argument("--calls", type=int, default=1000, help="calls of each kind, for each size and judge")
-    parser.add_argument("--messages", type=int, nargs="+", default=[60, 600], help="lengths of run, for delivery")
+    parser.add_argument("--messages", type=int, nargs="+", default=[30, 300], help="lengths of run, for delivery")
     parser.add_argument("--quick", action="store_true", help="only enough to show that it runs")
     options = parser.parse_args()
     logging.getLogger("hive_client").setLevel(logging.ERROR)  # a hung judge and a backlog are meant

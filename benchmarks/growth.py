@@ -66,7 +66,7 @@ JOBS: dict[str, tuple[Callable[[Path, int], Cost], str, int]] = {
     "import": (import_session, "messages", 1000),
     "export": (export, "messages", 1000),
     "dashboard": (dashboard, "messages", 1000),
-    "eval": (evaluate, "labelled messages", 200),
+    "eval": (evaluate, "labelled messages", 100),
     "panel": (panel, f"findings from each of {inputs.PANEL_AGENTS} agents", 100),
 }
 
