@@ -58,7 +58,7 @@ class LocalBackend:
                 judge = resources.enter_context(HttpJudge(judge, key=key, timeout=timeout))
             elif not all(callable(getattr(judge, question, None)) for question in ("publish", "deliver", "relate")):
                 raise InvalidInput(f"the judge must be a URL or have publish, deliver and relate, not {shown(judge)}")
-            path = None if board is None or board == ":memory:" else Path(board).expanduser()
+            path = None if board is None or board == ":memory:" else Path(board)
             self._board = Board(Store(path, create=path is None or "goal" in settings), self._notify)
             resources.callback(self._board.close)
             with self._board.read():

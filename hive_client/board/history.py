@@ -93,10 +93,6 @@ class History:
         with closing(Store(Path(board), read_only=True)) as store:
             return cls(store.after(0))
 
-    def seq_at(self, time: float) -> int:
-        """The last event at or before this Unix time."""
-        return max((event.seq for event in self.events if event.at <= time), default=1)
-
     @reporting_damage()
     def at(self, seq: int | None = None) -> Moment:
         """The board just after this event; by default, the last."""

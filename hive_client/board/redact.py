@@ -22,7 +22,7 @@ _LABELS = frozenset({"type", "kind", "relation", "receives", "status", "verdict"
 
 def redact(board: str | os.PathLike[str], copy: str | os.PathLike[str], secrets: Iterable[str] = ()) -> int:
     """Mask these secrets and every credential shape that this release knows. Returns how many events changed."""
-    copy, longest_first = Path(copy), sorted(map(plain, secrets), key=len, reverse=True)
+    copy, longest_first = Path(copy).expanduser(), sorted(map(plain, secrets), key=len, reverse=True)
     if any(len(secret) < MIN_SECRET_CHARS for secret in longest_first):
         raise InvalidInput(f"a secret must have at least {MIN_SECRET_CHARS} characters")
     if copy.exists():

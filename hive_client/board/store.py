@@ -53,6 +53,7 @@ class Store:
     """Not safe for threads: `Board` holds the lock."""
 
     def __init__(self, path: Path | None, *, create: bool = False, read_only: bool = False) -> None:
+        path = path and path.expanduser()
         self.name = str(path or "in memory")
         if path and not create and not path.exists():
             raise NotFound(f"there is no board at {path}")

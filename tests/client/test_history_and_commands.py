@@ -37,7 +37,6 @@ def test_any_moment_shows_what_an_agent_knew(board):
     assert knew(handed.seq) == [("! broken", "note", False)]
     assert knew(corrected.seq - 1) == [("! broken", "note", True)]
     assert knew(None) == [("! broken", "note", False), ("! fixed ", "correction", False)]
-    assert history.seq_at(handed.at) >= handed.seq
     with pytest.raises(NotFound):
         history.at(10_000)
     assert list(board.parent.iterdir()) == [board]
@@ -132,3 +131,11 @@ def test_a_bad_routing_file_is_named_with_its_fault(tmp_path, load, content, pro
     (tmp_path / "file.json").write_text(content)
     with pytest.raises(InvalidInput, match=problem):
         load(tmp_path / "file.json")
+
+
+def test_a_path_from_home_names_the_same_board_everywhere(board, judge, monkeypatch):
+    monkeypatch.setenv("HOME", str(board.parent))
+    with Hive(board="~/run.db", judge=judge) as hive:
+        assert History.open("~/run.db").run == hive.run
+    assert redact("~/run.db", "~/clean.db", [SECRET]) > 0
+    assert History.open(board.parent / "clean.db").run == hive.run
