@@ -100,11 +100,11 @@ def _without_answered(findings: list[Finding], handed_out: list[Finding]) -> lis
 
 
 def _completed(verdict: Finding, original: Finding | None) -> Finding:
-    """A verdict need not repeat what the finding is called, or where it is."""
+    """A verdict need not repeat what the base says of the finding. Its status and reasons are its own."""
     if original is None:
         return verdict
-    named = {"title": verdict.title or original.title, "location": verdict.location or original.location}
-    return verdict.model_copy(update=named)
+    said = {name: value for name, value in verdict.model_dump().items() if value != ""}
+    return Finding.model_validate(original.model_dump(exclude={"status", "rationale"}) | said)
 
 
 def _add_suggestions(brief: Brief, classifier: Classifier | None) -> None:

@@ -210,3 +210,12 @@ def test_two_findings_handed_out_under_one_id_are_both_kept(repo, run):
     repo.commit({"findings/more.json": json.dumps([found("Q1", "open", title="Race")])})
     run(agent("a", "echo x > x.txt"))
     assert {report["title"] for report in repo.findings()[0]["reports"]} == {"Race", "SQL injection"}
+
+
+def test_a_verdict_keeps_what_the_base_says_of_a_finding_but_for_its_reasons(repo, run):
+    handed_out = {"id": "Q1", "title": "Leak", "severity": "high", "cwe": 200, "owner": "ops", "rationale": "Seen once"}
+    repo.commit({"findings/queue.json": json.dumps([handed_out])})
+    run(agent("a", """echo '{"id": "Q1", "status": "accepted", "owner": "db"}' > findings/a.json"""))
+    [found] = repo.findings()
+    [report] = found["reports"]
+    assert (found["severity"], report["cwe"], report["owner"], report["rationale"]) == ("high", 200, "db", "")
