@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from hive_cli.hub_options import HomeOption
 from hive_cli.output import print_text
-from hive_cli.serve import HomeOption
 from hive_client.judges import DEFAULT_URL
 from judge_server.home import default_home
 

@@ -2,8 +2,7 @@
 
 import typer
 
-from hive_cli.runs import HubOption, hub_token
-from hive_cli.serve import HomeOption
+from hive_cli.hub_options import HomeOption, HubOption, hub_token
 from hive_client.judges import DEFAULT_URL
 
 app = typer.Typer()

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from hive_cli.hub_options import HomeOption
 from hive_cli.output import JsonOption, print_json, print_text
-from hive_cli.serve import HomeOption
 from hive_client.judges import DEFAULT_URL
 
 app = typer.Typer(no_args_is_help=True, help="Switch the model of a running server.")

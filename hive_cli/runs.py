@@ -1,24 +1,18 @@
 """`hive-judge runs`: the runs on a hub."""
 
-import os
 from datetime import datetime
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hive_cli.hub_options import HomeOption, HubOption, hub_token
 from hive_cli.output import JsonOption, one_line, print_json, print_table, print_text
-from hive_cli.serve import HomeOption
-from hive_client import HiveError, HubClient, RunSummary
+from hive_client import HubClient, RunSummary
 from hive_client.judges import DEFAULT_URL
 from hive_client.text import clip
-from judge_server.home import TOKEN_FILE, default_home
 
 app = typer.Typer(no_args_is_help=True, help="List, archive and remove the runs on a hub.")
 
-HubOption = Annotated[
-    str, typer.Option("--hub", metavar="URL", help="The hub. Its token is in HIVE_JUDGE_TOKEN, or else in --home.")
-]
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's id.")]
 
 
@@ -84,17 +78,6 @@ def remove(
     with HubClient(hub, hub_token(home)) as client:
         client.remove(run)
     print_text(f"Removed {run}.")
-
-
-def hub_token(home: Path | None) -> str:
-    if token := os.environ.get("HIVE_JUDGE_TOKEN"):
-        return token
-    path = (home or default_home()) / TOKEN_FILE
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        remedy = "start `hive-judge serve`, give its --home, or set HIVE_JUDGE_TOKEN"
-        raise HiveError(f"cannot read the hub's token at {path} ({error.strerror}); {remedy}") from error
 
 
 def _row(run: RunSummary) -> list[object]:

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import typer
 
+from hive_cli.hub_options import HomeOption
 from hive_cli.judge_options import ModelOption
 from hive_cli.output import print_text
 from hive_client.errors import InvalidInput
@@ -16,11 +17,6 @@ if TYPE_CHECKING:
     from fastapi import FastAPI
 
 app = typer.Typer()
-
-HomeOption = Annotated[
-    Path | None,
-    typer.Option("--home", metavar="DIR", help="Where state lives.  [default: $HIVE_JUDGE_HOME, or ~/.hive-judge]"),
-]
 
 
 @app.command()

@@ -1,6 +1,6 @@
 import pytest
 
-from hive_cli.runs import hub_token
+from hive_cli.hub_options import hub_token
 from hive_client import HiveError
 
 
