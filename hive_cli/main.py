@@ -1,6 +1,7 @@
 """The `hive-judge` command. A command's module is imported only when that command runs."""
 
 import importlib
+import io
 import sys
 import warnings
 from typing import Any
@@ -71,6 +72,8 @@ def root(
 
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Its encoding may lack what agents wrote, as on Windows.
     try:
         app(prog_name="hive-judge")
     except Exception as error:

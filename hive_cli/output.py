@@ -39,16 +39,27 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, titl
     from rich.console import Console
     from rich.table import Column, Table
 
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 10_000  # A pipe has no edge to wrap at.
-    columns = (Column(printable(name), overflow="fold") for name in header)
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in rows:
-        table.add_row(*(printable(str(cell)) for cell in row))
+    head, *body = ([printable(str(cell)) for cell in row] for row in (header, *rows))
     if title:
         print_text(title)
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        typer.echo("\n".join(_unwrapped(head, body)))
+        return
+    columns = (Column(name, overflow="fold") for name in head)
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in body:
+        table.add_row(*row)
     console.print(table)
+
+
+def _unwrapped(head: list[str], body: list[list[str]]) -> list[str]:
+    """A line a row, for a pipe. Rich would pad every row to the longest, which may hold a whole report."""
+    from rich.cells import cell_len, set_cell_size
+
+    widths = [max(map(cell_len, column)) for column in zip(head, *body, strict=True)]
+    top, *rest = ("   ".join([*map(set_cell_size, row[:-1], widths), row[-1]]).rstrip() for row in (head, *body))
+    return [top, "-" * cell_len(top), *rest]
 
 
 @contextmanager

@@ -33,3 +33,14 @@ def test_agents_text_reaches_the_terminal_as_text(capsys):
     print_text(text)
     print_table([text], [[text]], title=text)
     assert capsys.readouterr().out.count(r"[bold]a[/bold] :bee: \x1b]0;title\x07\r\x9b\u202e\ud800") == 4
+
+
+def test_in_a_pipe_a_long_row_is_one_line_and_pads_no_other(capsys):
+    print_table(["by", "text"], [["蜂蜂", "x" * 20_000], ["a", "short"], ["b", ""]])
+    assert capsys.readouterr().out.splitlines() == [
+        "by     text",
+        "-" * 11,
+        "蜂蜂   " + "x" * 20_000,
+        "a      short",
+        "b",
+    ]
