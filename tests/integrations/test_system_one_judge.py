@@ -3,6 +3,7 @@ from fastapi import FastAPI, Request
 
 from hive_client import InvalidInput, JudgeError, SystemOneJudge
 from hive_client.questions import Earlier
+from judge_training.runs.playback import EXAMPLE
 from tests.integrations.support import FINDING
 
 
@@ -94,3 +95,18 @@ def test_a_malformed_answer_is_an_error_and_never_a_verdict(foreign, answers):
 def test_bad_options_are_refused(foreign, options):
     with pytest.raises(InvalidInput):
         SystemOneJudge(foreign.url, **options)
+
+
+@pytest.mark.parametrize("command", ["eval", "compare", "replay"])
+def test_commands_ask_in_system_one_at_its_url(foreign, hive_judge, monkeypatch, command):
+    answers = {
+        "share_worthy": noul(0.9),
+        "kind": choice("finding", 1),
+        "useful": noul(1),
+        "relation": choice("none", 1),
+    }
+    foreign.reply = {"answers": answers}
+    monkeypatch.setenv("HIVE_JUDGE_KEY", "k1")
+    hive_judge(command, EXAMPLE, "--judge", f"{foreign.url}/v1/systemone", "--model", "maker/big")
+    assert {(key, body["model"]) for key, body in foreign.requests} == {("Bearer k1", "maker/big")}
+    assert {id for _, body in foreign.requests for id in body["questions"]} == set(answers)
