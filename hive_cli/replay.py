@@ -9,6 +9,7 @@ import typer
 
 from hive_cli.judge_options import JudgeOption, ModelOption, open_judge
 from hive_cli.output import JsonOption, one_line, print_json, print_text
+from hive_client.errors import InvalidInput
 from hive_client.questions import SAID
 from hive_client.text import clip, mask
 
@@ -43,7 +44,9 @@ def replay(
     from judge_training.runs import load_runs
     from judge_training.runs.playback import EXAMPLE, play
 
-    loaded, reports = load_runs(runs or EXAMPLE), []
+    loaded, reports = [run for run in load_runs(runs or EXAMPLE) if run.question is None], []
+    if not loaded:
+        raise InvalidInput("there are no runs to play; single questions from an answer log cannot be replayed")
     with open_judge(model, judge) as asked:
         for number, run in enumerate(loaded, 1):
             file = board.parent / f"{board.stem}-{number}{board.suffix}" if board and len(loaded) > 1 else board

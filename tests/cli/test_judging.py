@@ -8,6 +8,8 @@ from dataclasses import asdict
 import pytest
 
 from hive_client import History
+from hive_client.questions import MAX_FOCUSES
+from judge_server.home import default_home
 from judge_training.corpus import CORPUS_DIR
 from judge_training.runs import load_runs
 from judge_training.runs.playback import EXAMPLE
@@ -85,3 +87,25 @@ def test_runs_with_no_labels_are_not_scored(hive_judge, tmp_path, command):
     run = {"id": "r", "goal": "g", "agents": {"a": "f"}, "messages": [{"id": 1, "agent": "a", "text": "t"}]}
     (tmp_path / "bare.jsonl").write_text(json.dumps(run))
     assert "no labels" in hive_judge(command, tmp_path, status=1).stderr
+
+
+def test_replay_leaves_out_the_single_questions_of_an_export(hive_judge, judge_url, tmp_path):
+    hive_judge("replay", "--judge", judge_url, "--board", tmp_path / "run.db")
+    hive_judge("export", default_home(), "--out", tmp_path / "questions.jsonl")
+    hive_judge("export", tmp_path / "run.db", "--out", tmp_path / "run.jsonl")
+    assert "no runs to play" in hive_judge("replay", tmp_path / "questions.jsonl", status=1).stderr
+    [report] = json.loads(hive_judge("replay", tmp_path, "--judge", judge_url, "--json").stdout)
+    assert len(report["messages"]) == len(load_runs(EXAMPLE)[0].messages)
+
+
+def test_eval_asks_a_server_about_more_siblings_than_one_question_takes(hive_judge, judge_url, tmp_path):
+    agents = {f"a{n}": f"Fix module {n}" for n in range(MAX_FOCUSES + 2)}
+    note = {"id": 1, "agent": "a0", "text": NOTE, "deliver": {"a1": True, f"a{MAX_FOCUSES + 1}": False}}
+    (tmp_path / "many.json").write_text(json.dumps({"id": "r", "goal": "g", "agents": agents, "messages": [note]}))
+    report = json.loads(hive_judge("eval", tmp_path, "--judge", judge_url, "--json").stdout)
+    assert report["pooled"]["deliver_auc"]["count"] == 2
+
+
+def test_text_that_the_outputs_encoding_lacks_is_spelt_out(hive_judge, judge_url):
+    ask = ["ask", "deliver", NOTE, "--focus", "Feed the 🐝", "--judge", judge_url]
+    assert r"Feed the \U0001f41d" in hive_judge(*ask, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).stdout

@@ -6,6 +6,7 @@ from judge_training.runs import Run, load_runs
 from judge_training.runs.playback import EXAMPLE
 from judge_training.scoring import policies
 from judge_training.scoring.compare import compare, has_labels, outcome
+from tests.client.support import TagJudge
 from tests.scoring.oracle import Oracle
 
 RUNS = load_runs(EXAMPLE)
@@ -78,3 +79,9 @@ def test_single_questions_are_left_out():
     single.goal, single.question = "", "deliver"
     assert not has_labels(single)
     assert compare(Oracle(RUNS), [*RUNS, single]) == compare(Oracle(RUNS), RUNS)
+
+
+def test_a_run_whose_log_gave_no_goal_or_focus_can_be_played():
+    run = run_of(("a", "! the cache is stale @B", {"share": True, "deliver": {"b": True}}))
+    run.goal, run.agents["a"], run.agents["lead"] = "", " ", ""
+    assert counts(compare(TagJudge(), [run])["judge"]) == (1, 1, 0, 0)

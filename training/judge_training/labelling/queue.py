@@ -10,7 +10,7 @@ from hive_client.text import WordIndex
 from judge_training.labelling.wording import slot_id
 from judge_training.runs import Message, Run
 from judge_training.runs.logs.reading import record_answer
-from judge_training.runs.questions import siblings
+from judge_training.runs.questions import sibling_groups, siblings
 from judge_training.runs.records import Origin
 from judge_training.runs.slots import MODEL, Slot
 from judge_training.scoring.threads import OnProgress, run_all
@@ -91,16 +91,21 @@ def add_guesses(
         given = run_all(list(calls.values()), workers, on_progress)
         answers = {call: asdict(answer) for call, answer in zip(calls, given, strict=True)}
         for slot in slots:
-            index = siblings(slot.run, slot.message).index(slot.receiver) if slot.question == "deliver" else 0
+            index = _asked_with(slot).index(slot.receiver) if slot.question == "deliver" else 0
             record_answer(slot, answers[_call_for(slot)], index)
             changed[slot.run.id] = slot.run
     return list(changed.values())
 
 
 def _call_for(slot: Slot) -> tuple[int, str]:
-    """One call answers both share and kind, and one answers for all of a note's receivers."""
-    question = "share" if slot.question == "kind" else slot.question
-    return id(slot.message), slot.key if slot.earlier else question
+    """One call answers both share and kind, and one answers for a whole group of receivers."""
+    if slot.question == "deliver":
+        return id(slot.message), f"deliver:{_asked_with(slot)[0]}"
+    return id(slot.message), "share" if slot.question == "kind" else slot.key
+
+
+def _asked_with(slot: Slot) -> tuple[str, ...]:
+    return next(group for group in sibling_groups(slot.run, slot.message) if slot.receiver in group)
 
 
 def _ask(judge: Judge, slot: Slot) -> Answer:
@@ -108,7 +113,7 @@ def _ask(judge: Judge, slot: Slot) -> Answer:
     if slot.earlier:
         return judge.relate(run.goal, message.text, [Earlier(slot.earlier.text, slot.earlier.agent == message.agent)])
     if slot.question == "deliver":
-        focuses = [run.focus_of(name, message) for name in siblings(run, message)]
+        focuses = [run.focus_of(name, message) for name in _asked_with(slot)]
         return judge.deliver(message.text, message.note_kind, focuses)
     return judge.publish(run.goal, run.focus_of(message.agent, message), message.text, message.source)
 

@@ -14,6 +14,8 @@ TIMEOUT = 30.0
 
 # A recorded agent cannot answer a `verify`, and the outcome should not depend on how long the playing takes.
 _NEVER = 1e6
+# A log may not say what the goal or a focus was, and a board needs both.
+_UNKNOWN = "(not recorded)"
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ def play(run: Run, judge: Judge, board: Path | None = None) -> list[Turn]:
     if board and board.exists():
         raise InvalidInput(f"{board} exists already; a replay needs a new board file")
     try:
-        with Hive(run.goal, judge=judge, board=board, timeout=TIMEOUT, dispute_after=_NEVER) as hive:
+        with Hive(_or_unknown(run.goal), judge=judge, board=board, timeout=TIMEOUT, dispute_after=_NEVER) as hive:
             return _turns(run, hive)
     except InvalidInput as error:
         raise InvalidInput(f"run {run.id}: {error}") from error
@@ -60,9 +62,14 @@ def _turns(run: Run, hive: Hive) -> list[Turn]:
 
 
 def _take_focus(hive: Hive, agents: dict[str, Agent], name: str, focus: str) -> None:
+    focus = _or_unknown(focus)
     if name not in agents or agents[name].focus != focus:
         agents[name] = hive.agent(name, focus, receives="all" if name == LEAD else "relevant")
         hive.settle()
+
+
+def _or_unknown(text: str) -> str:
+    return text.strip() or _UNKNOWN
 
 
 def _read_all(agent: Agent) -> list[Item]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from hive_client.questions import Earlier, Kind, Relation
+from hive_client.questions import MAX_FOCUSES, Earlier, Kind, Relation
 from hive_client.text import overlap
 from judge_training.runs.records import Message, Run
 
@@ -74,7 +74,7 @@ def publish_cases(runs: Iterable[Run]) -> list[PublishCase]:
 
 
 def deliver_cases(runs: Iterable[Run]) -> list[DeliverCase]:
-    """One case per note, with all its siblings' focuses."""
+    """One case per note and group of its siblings."""
     return [case for run in runs for case in _deliver_cases(run) if _any_known(case.labels)]
 
 
@@ -87,8 +87,14 @@ def relate_cases(runs: Iterable[Run], *, nearest: int | None = NEAREST) -> list[
 
 
 def siblings(run: Run, note: Message) -> tuple[str, ...]:
-    """Whose focuses a board puts to the judge together. Each sways the answers for the others."""
+    """Whose focuses a board puts to the judge."""
     return tuple(name for name in run.agents if name not in (note.agent, LEAD) and run.is_present(name, note))
+
+
+def sibling_groups(run: Run, note: Message) -> list[tuple[str, ...]]:
+    """The siblings of each deliver question, as a board divides them. Each sways the answers for the others."""
+    names = siblings(run, note)
+    return [names[start : start + MAX_FOCUSES] for start in range(0, len(names), MAX_FOCUSES)]
 
 
 def retires(relation: str | None, *, same_agent: bool) -> bool:
@@ -98,8 +104,9 @@ def retires(relation: str | None, *, same_agent: bool) -> bool:
 
 def _deliver_cases(run: Run) -> Iterator[DeliverCase]:
     for note in run.messages:
-        if note.is_note and note.deliver and note.kind != "decision":
-            receivers = siblings(run, note)
+        if not (note.is_note and note.deliver and note.kind != "decision"):
+            continue
+        for receivers in sibling_groups(run, note):
             yield DeliverCase(
                 run=run.id,
                 message=note.id,
