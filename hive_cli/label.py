@@ -57,6 +57,8 @@ def label(
 
     if sum(way is not None for way in (to_csv, from_csv, endpoint)) > 1:
         raise InvalidInput("give only one of --to-csv, --from-csv and --with")
+    if with_model and endpoint is None:
+        raise InvalidInput("--with-model needs --with, the URL of the API that serves it")
     files = LabelFiles(runs)
     if from_csv:
         return _report(sheets.read_sheet(from_csv, files, by), as_json)

@@ -3,7 +3,7 @@ import io
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from threading import Barrier
 
 import pytest
@@ -258,3 +258,21 @@ def test_guesses_come_from_asking_as_a_board_does():
     add_guesses([run], Recording())
     assert asked == [["b work", "c work"]]
     assert verdicts(run.messages[0]) == {"share": True, "kind": "finding", "deliver:b": False, "deliver:c": True}
+
+
+def test_guesses_for_a_large_team_are_asked_in_a_boards_groups():
+    run, judge = make_run("! the cache is stale @n69"), TagJudge()
+    run.agents |= {f"n{n}": f"n{n} work" for n in range(70)}
+    add_guesses([run], judge)
+    assert [len(focuses) for _, _, focuses in judge.asked("deliver")] == [64, 7]
+    assert [key for key, verdict in verdicts(run.messages[0]).items() if verdict is True] == ["share", "deliver:n69"]
+
+
+def test_a_models_labels_are_saved_together(endpoint, files, path, monkeypatch):
+    saves, save = [], files.save
+    monkeypatch.setattr(files, "save", lambda runs: saves.append(save(runs)))
+    monkeypatch.setattr("judge_training.labelling.proposals._SAVE_SECONDS", 3600)
+    with closing(Labeller(endpoint.url)) as labeller:
+        assert len(propose_labels(files, labeller, 8, lambda *_: None)) == 8
+    assert len(saves) == 2
+    assert sum(len(message.origins or ()) for message in load_runs(path)[0].messages) == 8

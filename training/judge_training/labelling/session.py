@@ -1,12 +1,13 @@
 """One sitting: the question at hand, answers saved as they are given, and a way back."""
 
+import time
 from collections import deque
 from typing import NamedTuple
 
 from judge_training.labelling.files import LabelFiles
 from judge_training.labelling.queue import is_open, origin_of, queue
 from judge_training.labelling.wording import slot_id
-from judge_training.runs.records import Label, Origin
+from judge_training.runs.records import Label, Origin, Run
 from judge_training.runs.slots import Slot
 
 
@@ -19,11 +20,13 @@ class Step(NamedTuple):
 
 
 class Session:
-    """Not safe for threads."""
+    """Not safe for threads. An answer that comes within `pause` seconds of a save waits for the next one."""
 
-    def __init__(self, files: LabelFiles, by: str, *, review: bool = True) -> None:
+    def __init__(self, files: LabelFiles, by: str, *, review: bool = True, pause: float = 0) -> None:
         self.steps: list[Step] = []
-        self._files, self._by, self._review = files, by, review
+        self._files, self._by, self._review, self._pause = files, by, review, pause
+        self._unsaved: dict[str, Run] = {}
+        self._save_at = time.monotonic()
         self._waiting: deque[Slot] = deque()
         self._passed_over: set[str] = set()
 
@@ -58,14 +61,20 @@ class Session:
             self._store(*self.steps[-1])
             self._waiting.appendleft(self.steps.pop().slot)
 
+    def save(self) -> None:
+        self._files.save(self._unsaved.values())
+        self._unsaved, self._save_at = {}, time.monotonic() + self._pause
+
     def _is_due(self, slot: Slot) -> bool:
         return is_open(slot, review=self._review) and slot_id(slot) not in self._passed_over
 
     def _store(self, slot: Slot, label: Label | None, origin: Origin | None) -> None:
         before = slot.label, slot.origin
         slot.set_label(label, origin)
+        self._unsaved[slot.run.id] = slot.run
         try:
-            self._files.save([slot.run])
+            if time.monotonic() >= self._save_at:
+                self.save()
         except BaseException:
             slot.set_label(*before)
             raise

@@ -66,12 +66,13 @@ def write_lines(path: Path, lines: Iterable[bytes], torn: bytes = b"") -> None:
     """
     path = path.resolve()
     is_array = path.suffix.lower() == ".json" and not torn
-    content = b"[\n" + b",\n".join(lines) + b"\n]\n" if is_array else b"".join(line + b"\n" for line in lines)
+    parts = [b"[\n", b",\n".join(lines), b"\n]\n"] if is_array else (line + b"\n" for line in lines)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
         draft = Path(folder) / path.name
         with draft.open("wb") as file:
             draft.chmod(path.stat().st_mode if path.exists() else 0o600)
-            file.write(content + torn)
+            file.writelines(parts)
+            file.write(torn)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
