@@ -4,11 +4,13 @@ import re
 import time
 from collections import deque
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 
 from hive_client.inputs import MAX_SAID_CHARS, checked_message
 from hive_client.questions import SAID
 from hive_client.text import clip, mask
+from judge_server.agent_tools.hook import Hook
 from judge_server.agent_tools.tool import Task, Tool
 from judge_server.agent_tools.transcripts import first_prompt
 from judge_server.hub import Hub
@@ -24,8 +26,14 @@ class Round:
     goal: str = ""
     """Empty if the server was not up for the prompt."""
     run: str | None = None
+    started: str = ""
+    """As transcripts write a time. Empty when `goal` is."""
     reports: dict[int, str] = field(default_factory=dict)
     """For each message that is a sub-agent's report, the parent who gets it from the tool itself."""
+
+    @classmethod
+    def starting_now(cls, goal: str) -> "Round":
+        return cls(goal, started=datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"))
 
 
 @dataclass
@@ -44,6 +52,8 @@ class Seat:
     joined: bool = False
     stopped: bool = False
     heard: float = field(default_factory=time.monotonic)
+    last_stop: Hook | None = None
+    """Its latest hook, if that was a stop."""
     handed_back: bool = False
     first_report: str | None = None
     """Kept from its last call until the parent is sure to have it."""
@@ -76,7 +86,8 @@ class Seat:
             entries, self.offset = tool.read(self.transcript, self.offset)
             self.prompt = self.prompt or first_prompt(entries) or ""
             for entry in entries:
-                if entry.type == "said":
+                # A forked session's file is written after its first prompt, with a copy of all that went before.
+                if entry.type == "said" and not "" < entry.time < self.round.started:
                     self.hear(entry.text)
 
     def speak(self, hub: Hub) -> int | None:

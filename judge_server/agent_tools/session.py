@@ -30,6 +30,8 @@ _TAKE_CONTEXT = ("UserPromptSubmit", "PostToolUse", "PostToolBatch")
 _NOTICES = ("<task-notification>", "<subagent_notification>", "<agent-message", "<teammate-message", "<hook_prompt")
 _SHORT_PROMPT_CHARS = 30
 _RESTATED_SHARE = 0.8
+# Past about 10,000 characters the tools move a context to a file and show only its start. Items may need half of that.
+_REPORT_CHARS_BESIDE_ITEMS = 5000
 
 
 class Session:
@@ -48,6 +50,8 @@ class Session:
         """The text to put before the agent, if any. Past `deadline` nobody is listening, so its inbox is left."""
         with self._lock:
             self._options, event = options, hook.hook_event_name
+            if self._repeats_a_stop(hook):
+                return ""
             seat = self._seat(hook)
             if event == "PreToolUse":
                 self._note_call(seat, hook)
@@ -76,6 +80,11 @@ class Session:
                         self._catch_up(seat)
                         seat.speak(self._hub)
 
+    def _repeats_a_stop(self, hook: Hook) -> bool:
+        """Hooks that are installed twice send each stop twice, and the second would pass for the last call's end."""
+        seat = self._seats.get(hook.agent_id or "")
+        return seat is not None and seat.last_stop == hook
+
     def _seat(self, hook: Hook) -> Seat:
         id, prompt = hook.agent_id or "", (hook.prompt or "").strip()
         if not id and prompt and not prompt.startswith(_NOTICES):
@@ -88,6 +97,7 @@ class Session:
         if id and seat.stopped:  # it has been given more to do
             seat.round, seat.handed_back = current, False
         seat.stopped, seat.heard = False, time.monotonic()
+        seat.last_stop = hook if hook.hook_event_name == "SubagentStop" else None
         return seat
 
     def _start_round(self, prompt: str) -> None:
@@ -96,7 +106,7 @@ class Session:
             goal = f"{prompt}\n\nBefore that: {self._last_long_prompt}" if self._last_long_prompt else prompt
         else:
             goal = self._last_long_prompt = prompt
-        earlier, self._seats[""] = self._seats[""], Seat("", LEAD, Round(goal), None)
+        earlier, self._seats[""] = self._seats[""], Seat("", LEAD, Round.starting_now(goal), None)
         with suppress(Archived, NotFound):
             earlier.leave(self._hub)
 
@@ -147,8 +157,9 @@ class Session:
         return False
 
     def _news(self, seat: Seat, hook: Hook) -> str:
-        items = seat.take_items(self._hub)
-        return _headed(self._lost_reports(seat, hook) + items)
+        reports = self._lost_reports(seat, hook)
+        items = seat.take_items(self._hub) if sum(map(len, reports)) <= _REPORT_CHARS_BESIDE_ITEMS else []
+        return _headed(reports + items)
 
     def _stop(self, seat: Seat, hook: Hook, listening: bool) -> str:
         report = hook.last_assistant_message or ""

@@ -206,3 +206,11 @@ def test_doctor_names_each_fault(user, server, monkeypatch):
     assert "not valid JSON" in tool_problems()
     write(user / FILES["mu"], {"judges": {"hive-judge": {"baseUrl": server.url}}})
     assert "`publishMarked` is on" in tool_problems()
+
+
+def test_git_is_made_to_ignore_no_other_file(user):
+    git("init")
+    write(Path("app/settings.local.json"), {})
+    Path("odd [name]").mkdir()
+    connect("claude-code", "--project", "odd [name]")
+    assert git("status", "--porcelain") == "?? app/\n"

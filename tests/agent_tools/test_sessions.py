@@ -228,3 +228,32 @@ def test_a_forked_codex_agent_does_not_repeat_its_parent(server, user):
     server.http.post("/codex", json={"hook_event_name": "PostToolUse", **hook, **call})
     assert server.said() == [("default-a1", "said", "its own"), ("default-a1", "mcp__db__query", "0 rows")]
     assert server.members()["default-a1"].focus == "read schema"
+
+
+def test_a_forked_session_does_not_say_its_history_again(claude, server):
+    claude.prompt()  # the fork's file is written only after this, with a copy of all that went before
+    append(
+        claude.transcript, {"type": "assistant", "timestamp": "2020-01-01T00:00:00.000Z", "message": {"content": "old"}}
+    )
+    claude.write(None, "new")
+    claude.spawn("db")
+    assert server.said() == [("lead", "said", "new")]
+
+
+def test_hooks_that_are_installed_twice_cost_no_report(claude, server):
+    """As in a connected project whose SDK program also passes `hive_hooks()`."""
+    called_back(claude)
+    assert claude.stop("db", REPORT) == ""
+    assert claude.stop("db", "No change.", again=True) == claude.stop("db", "No change.", again=True) == ""
+    assert REPORT in claude.step(None)
+    assert [event.agent for event in server.read(lambda board: board.events()) if event.type == "left"] == ["worker-db"]
+
+
+def test_a_long_report_does_not_push_items_out_of_a_hook(claude):
+    """The tools move a context of over about 10,000 characters to a file, and show only its start."""
+    claude.team("db", "api")
+    claude.step("api", "! late news @db")
+    claude.stop("db", REPORT * 200)
+    claude.stop("db", "No change.", again=True)
+    with_report, after = claude.step(None), claude.step(None)
+    assert (REPORT in with_report, "late news" in with_report, "late news" in after) == (True, False, True)

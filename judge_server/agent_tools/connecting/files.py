@@ -4,6 +4,7 @@ import copy
 import difflib
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -14,6 +15,8 @@ from hive_client.errors import HiveError, InvalidInput
 from hive_client.text import mask
 
 Part = TypeVar("Part", dict[str, Any], list[Any])
+
+_PATTERN_SYNTAX = re.compile(r"[\\*?\[]")
 
 
 class SettingsFile:
@@ -91,8 +94,9 @@ def keep_out_of_git(path: Path) -> None:
     if could_be_committed(path):
         exclude = Path(_git(path, "rev-parse", "--path-format=absolute", "--git-path", "info/exclude") or "")
         exclude.parent.mkdir(exist_ok=True)
+        inside = path.relative_to(_git(path, "rev-parse", "--show-toplevel") or "").as_posix()
         with exclude.open("ab") as file:
-            file.write(b"\n" + os.fsencode(path.name) + b"\n")
+            file.write(b"\n/" + os.fsencode(_PATTERN_SYNTAX.sub(r"\\\g<0>", inside)) + b"\n")
     if could_be_committed(path):
         raise HiveError(f"a rule in .gitignore keeps git from ignoring {path}, so no token can go there")
 
