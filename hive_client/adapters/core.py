@@ -4,7 +4,7 @@ import asyncio
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
@@ -46,11 +46,15 @@ class Link:
         self._lock = threading.Lock()
         self._echoes: set[str] = set()
         self._handed: list[_Handed] = []
-        self._unreturned = 0
+        self._returned = 0
+        self._answered = 0
+        """Of `_handed`, how many have been given to the framework, and how many a model has since replied to."""
         self._last_problem = ""
         self._rest_until = 0.0
 
     def said(self, prose: str | None) -> None:
+        """Call it after each reply of the model, also one without prose."""
+        self._answered = self._returned
         self._say(prose or "", SAID)
 
     def saw(self, tool: str | None, result: object) -> None:
@@ -58,10 +62,13 @@ class Link:
         start = "" if result is None else str(result).lstrip()[:MAX_SAID_CHARS]
         self._say(start, tool if tool and tool != SAID else "tool")
 
-    def news(self) -> str:
-        """For a framework that keeps what is inserted: the items not yet returned, ready for a context, if any."""
+    def news(self, history: Iterable[str] | None = None) -> str:
+        """For a framework that keeps what is inserted: the items not yet returned, ready for a context, if any.
+
+        `history` is the text of each message so far. Items that a failed model call left out of it come again.
+        """
         self._fetch()
-        return self._take()
+        return self._take(history)
 
     def woven(self, messages: Sequence[Message], wrap: Callable[[str], Message]) -> list[Message]:
         """For a framework that forgets what is inserted: `messages` with every item so far, the new ones last.
@@ -70,7 +77,7 @@ class Link:
         """
         self._fetch()
         with self._lock:
-            self._unreturned = 0
+            self._returned = len(self._handed)
             woven, start = list[Message](), 0
             for handed in self._handed:
                 # From the message before `start`, which several may follow. Order is kept: corrections come later.
@@ -86,10 +93,10 @@ class Link:
     async def asaw(self, tool: str | None, result: object) -> None:
         await asyncio.to_thread(self.saw, tool, result)
 
-    async def anews(self) -> str:
+    async def anews(self, history: Iterable[str] | None = None) -> str:
         """If it is cancelled, the next call returns its items."""
         await asyncio.to_thread(self._fetch)
-        return self._take()
+        return self._take(history)
 
     def _say(self, text: str, source: str) -> None:
         with self._lock:
@@ -113,15 +120,18 @@ class Link:
     def _keep(self, items: Sequence[Item]) -> None:
         with self._lock:
             self._handed.append(_Handed("\n\n".join(map(str, items))))
-            self._unreturned += 1
             for item in items:
                 self._echoes.add(str(item))
                 if item.type != "verify":  # restating one side is how a check is answered
                     self._echoes.update((item.note.text, quote(item.note.text)))
 
-    def _take(self) -> str:
+    def _take(self, history: Iterable[str] | None) -> str:
         with self._lock:
-            fresh, self._unreturned = self._handed[len(self._handed) - self._unreturned :], 0
+            unanswered, fresh = self._handed[self._answered : self._returned], self._handed[self._returned :]
+            self._returned = len(self._handed)
+        if unanswered and history is not None:
+            kept = "\n".join(history)
+            fresh = [handed for handed in unanswered if handed.text not in kept] + fresh
         return "\n\n".join(handed.text for handed in fresh)
 
     @contextmanager

@@ -25,10 +25,10 @@ class HiveMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         self.agent = self._link.agent
 
     def before_model(self, state: AgentState[Any], runtime: object) -> dict[str, Any] | None:
-        return _inserting(self._link.news())
+        return _inserting(self._link.news(message.text for message in state["messages"]))
 
     async def abefore_model(self, state: AgentState[Any], runtime: object) -> dict[str, Any] | None:
-        return _inserting(await self._link.anews())
+        return _inserting(await self._link.anews(message.text for message in state["messages"]))
 
     def after_model(self, state: AgentState[Any], runtime: object) -> None:
         # Not always the last message: structured output and other middleware add theirs after it.

@@ -23,7 +23,6 @@ Node = TypeVar("Node", bound=Callable[..., Any])
 FromState = str | Callable[[Any], str]
 
 _MESSAGES = "messages"
-_OURS = {"hive_judge": True}
 
 
 def hive_node(
@@ -53,10 +52,10 @@ def hive_node(
 
     def enter(state: Any) -> tuple[Any, Callable[[Any], Any]]:
         """The input to give the node, and what to pass its result through."""
-        given = state.get(_MESSAGES) if isinstance(state, Mapping) else getattr(state, _MESSAGES, None)
-        if given is None:
+        if (given := _field(state, _MESSAGES)) is None:
             raise InvalidInput("a hive node gets its notes in `messages`, and its input has none; send it a list")
-        branch, messages = branch_for(state), convert_to_messages(_listed(given))
+        branch, given = branch_for(state), _listed(given)
+        messages = given if _has_dicts(given) else convert_to_messages(given)
         return _with_messages(state, branch.before(messages)), lambda result: branch.after(result, messages, says)
 
     def decorate(node: Node) -> Node:
@@ -80,28 +79,40 @@ class _Branch:
         self.link = link
         self._open_calls: dict[str | None, str] = {}
         """The tools that this agent has called, by call id. A shared list of messages has others' results too."""
+        self._notes: set[str] = set()
 
-    def before(self, messages: list[BaseMessage]) -> list[BaseMessage]:
-        for message in messages:
+    def before(self, messages: list[Any]) -> list[Any]:
+        for message in map(_readable, messages):
             if isinstance(message, ToolMessage):
                 self._observe(message)
-        return self.link.woven(messages, lambda text: HumanMessage(text, response_metadata=dict(_OURS)))
+        plain = _has_dicts(messages)
 
-    def after(self, result: Any, given: list[BaseMessage], says: str) -> Any:
+        def note(text: str) -> Any:
+            self._notes.add(text)
+            return {"role": "user", "content": text} if plain else HumanMessage(text)
+
+        return self.link.woven(messages, note)
+
+    def after(self, result: Any, given: list[Any], says: str) -> Any:
+        if isinstance(result, list):
+            return [self.after(each, given, says) for each in result]
         if isinstance(result, Command):
             return replace(result, update=self.after(result.update, given, says))
-        if not isinstance(result, Mapping):
-            return result
-        for output in _listed(result.get(says)):
+        # A node that passes dicts to LangChain gets them back as other objects.
+        converted = [_gist(message) for each in given if isinstance(each, dict) and (message := _readable(each))]
+        for output in _listed(_field(result, says)):
             if says != _MESSAGES and not isinstance(output, BaseMessage):
                 self.link.said(str(output))
-            elif not _among(message := convert_to_messages([output])[0], given):
-                self._observe(message)
-        if not isinstance(returned := result.get(_MESSAGES), list):
+            elif not (_among(output, given) or (isinstance(output, BaseMessage) and _gist(output) in converted)):
+                self._observe(_readable(output))
+        if not isinstance(returned := _field(result, _MESSAGES), list):
             return result
-        return {**result, _MESSAGES: [each for each in returned if getattr(each, "response_metadata", None) != _OURS]}
+        return _with_messages(result, [message for message in returned if not self._is_note(message)])
 
-    def _observe(self, message: BaseMessage) -> None:
+    def _is_note(self, message: Any) -> bool:
+        return isinstance(read := _readable(message), HumanMessage) and read.text in self._notes
+
+    def _observe(self, message: BaseMessage | None) -> None:
         if isinstance(message, AIMessage):
             self.link.said(message.text)
             self._open_calls.update({call["id"]: call["name"] for call in message.tool_calls})
@@ -109,15 +120,37 @@ class _Branch:
             self.link.saw(tool, message.text)
 
 
-def _among(message: BaseMessage, given: list[BaseMessage]) -> bool:
-    return any(message is each or (message.id and message.id == each.id) for each in given)
+def _readable(message: Any) -> BaseMessage | None:
+    """None for what only a provider knows, such as a reasoning item."""
+    try:
+        return convert_to_messages([message])[0]
+    except (ValueError, KeyError, NotImplementedError):
+        return None
+
+
+def _has_dicts(messages: list[Any]) -> bool:
+    """The node may pass those straight to a provider's SDK, so they are left as they are."""
+    return any(isinstance(message, dict) for message in messages)
+
+
+def _gist(message: BaseMessage) -> tuple[object, ...]:
+    return message.type, message.text, getattr(message, "tool_calls", None)
+
+
+def _among(message: Any, given: list[Any]) -> bool:
+    id = _field(message, "id")
+    return any(message is each or (id and id == _field(each, "id")) for each in given)
 
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _with_messages(state: Any, messages: list[BaseMessage]) -> Any:
+def _field(record: Any, name: str) -> Any:
+    return record.get(name) if isinstance(record, Mapping) else getattr(record, name, None)
+
+
+def _with_messages(state: Any, messages: list[Any]) -> Any:
     if isinstance(state, Mapping):
         return {**state, _MESSAGES: messages}
     state = copy.copy(state)

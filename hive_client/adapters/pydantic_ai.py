@@ -9,7 +9,7 @@ from hive_client.extras import needs_extra
 from hive_client.hive import Hive
 
 with needs_extra("pydantic-ai"):
-    from pydantic_ai import ModelResponse, RunContext, ToolCallPart, ToolReturn
+    from pydantic_ai import ModelResponse, RunContext, ToolCallPart, ToolReturn, UserPromptPart
     from pydantic_ai.capabilities import AbstractCapability
     from pydantic_ai.exceptions import ToolFailedError, ToolRetryError
     from pydantic_ai.models import ModelRequestContext
@@ -33,7 +33,8 @@ class HiveCapability(AbstractCapability[Any]):
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        if news := await self._link.anews():
+        parts = (part for message in request_context.messages for part in message.parts)
+        if news := await self._link.anews(str(part.content) for part in parts if isinstance(part, UserPromptPart)):
             ctx.enqueue(news)
         return request_context
 

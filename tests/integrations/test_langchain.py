@@ -1,5 +1,8 @@
 import asyncio
+import json
 import threading
+from functools import partial
+from unittest.mock import ANY
 
 import pytest
 from langchain.agents import create_agent
@@ -7,6 +10,7 @@ from langchain.tools import ToolRuntime
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.types import Command, RetryPolicy, Send
@@ -123,3 +127,57 @@ def test_a_node_that_is_retried_gets_its_notes_again(board):
 def test_a_node_with_nowhere_to_get_notes_is_an_error(board):
     with pytest.raises(InvalidInput, match="`messages`"):
         hive_node(board, "ci", "ci work")(lambda state: {})({"task": "Go"})
+
+
+@pytest.mark.parametrize("checkpointed", [False, True])
+def test_a_note_outlives_a_model_call_that_fails(board, checkpointed):
+    team(board, "ci")[0].say(FINDING)
+    model, hive = Scripted(messages=iter([]), requests=[]), HiveMiddleware(board, "repro", "repro work", **WAIT)
+    agent = create_agent(model, middleware=[hive], checkpointer=InMemorySaver() if checkpointed else None)
+    ask = partial(agent.invoke, {"messages": ["Go"]}, {"configurable": {"thread_id": "1"}})
+    with pytest.raises(RuntimeError):
+        ask()
+    model.messages = iter(["Done."])
+    ask()
+    assert list(map(noted, model.requests)) == [[(1, "human")]] * 2
+
+
+@pytest.mark.parametrize("returned", [lambda state: state, lambda state: [Command(update=state)]])
+def test_a_node_may_return_its_state_object(board, returned):
+    team(board, "ci")[0].say(FINDING)
+
+    class State(BaseModel):
+        messages: list
+
+    @hive_node(board, "repro", "repro work", **WAIT)
+    def work(state: State):
+        state.messages.append(AIMessage(f"I have {len(noted(state.messages))} note."))
+        return returned(state)
+
+    state = StateGraph(State).add_node(work).add_edge(START, "work").compile().invoke({"messages": ["Go"]})
+    assert [message.text for message in state["messages"]] == ["Go", "I have 1 note."]
+    assert said(board, "repro") == [("said", "I have 1 note.")]
+
+
+def test_a_node_that_keeps_plain_dicts_for_a_provider_is_given_dicts(board):
+    team(board, "ci")[0].say(FINDING)
+    history = [{"role": "user", "content": "Go"}, {"type": "reasoning", "summary": []}]
+    reply, requests = {"role": "assistant", "content": "Done."}, []
+
+    @hive_node(board, "repro", "repro work", **WAIT)
+    def work(state):
+        requests.append(json.loads(json.dumps(state["messages"])))
+        return {"messages": [*state["messages"], reply]}
+
+    assert work({"messages": history}) == {"messages": [*history, reply]}
+    assert requests == [[*history, {"role": "user", "content": ANY}]]
+    assert FINDING in requests[0][-1]["content"]
+    assert said(board, "repro") == [("said", "Done.")]
+
+
+def test_dicts_that_come_back_from_an_inner_agent_are_not_said_again(board):
+    team(board, "ci")[0].say(FINDING)
+    history = [{"role": "assistant", "content": "Earlier."}, {"role": "user", "content": "Go"}]
+    work = hive_node(board, "repro", "repro work", **WAIT)(lambda state: create_agent(calling()).invoke(state))
+    assert [message.text for message in work({"messages": history})["messages"]] == ["Earlier.", "Go", "Done."]
+    assert said(board, "repro") == [("said", "Done.")]

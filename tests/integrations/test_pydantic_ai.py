@@ -54,3 +54,21 @@ def test_a_streamed_reply_is_observed(board):
     assert said(board, "ci") == []
     assert asyncio.run(run()) == FINDING
     assert said(board, "ci") == [("said", FINDING)]
+
+
+@pytest.mark.parametrize("resumed", [False, True])
+def test_a_note_outlives_a_model_call_that_fails(board, resumed):
+    team(board, "ci")[0].say(FINDING)
+    requests = []
+
+    def reply(messages, info):
+        requests.append(list(messages))
+        if len(requests) == 1:
+            raise ConnectionError
+        return ModelResponse([TextPart("Done.")])
+
+    agent = Agent(FunctionModel(reply), capabilities=[HiveCapability(board, "repro", "repro work", **WAIT)])
+    with pytest.raises(ConnectionError):
+        asyncio.run(agent.run("Go"))
+    asyncio.run(agent.run("Go", message_history=requests[0] if resumed else None))
+    assert list(map(noted, requests)) == [["user-prompt"]] * 2
