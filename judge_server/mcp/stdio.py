@@ -1,5 +1,6 @@
 """The tools over stdio, for a hub that runs elsewhere."""
 
+import threading
 from collections.abc import Callable
 from contextlib import closing
 from typing import TypeVar
@@ -17,12 +18,13 @@ Found = TypeVar("Found")
 
 def serve_stdio(url: str, token: Callable[[], str]) -> None:
     """The token is fetched, and the hub reached, afresh for each call: the hub may start later, or restart."""
-    mcp_server(lambda _: _RemoteBoards(url, token())).run()
+    turn = threading.Lock()
+    mcp_server(lambda _: _RemoteBoards(url, token(), turn)).run()
 
 
 class _RemoteBoards:
-    def __init__(self, url: str, token: str) -> None:
-        self._url, self._token = url, token
+    def __init__(self, url: str, token: str, turn: threading.Lock) -> None:
+        self._url, self._token, self._turn = url, token, turn
 
     async def caller(self) -> Caller:
         with closing(HubHttp(self._url, self._token, DEFAULT_TIMEOUT)) as http:
@@ -32,11 +34,16 @@ class _RemoteBoards:
         await to_thread.run_sync(lambda: connect(self._url, self._token, run=run, goal=goal).close())
 
     async def call(self, run: str, use: Callable[[Backend], Found]) -> Found:
-        def connected() -> Found:
-            with connect(self._url, self._token, run=run) as hive:
-                return use(hive.backend)
+        def in_turn(board: Backend) -> Found:
+            # Reading an inbox and acknowledging it are two requests, so parallel calls would get the same items.
+            with self._turn:
+                return use(board)
 
-        return await to_thread.run_sync(connected)
+        return await to_thread.run_sync(self._connected, run, in_turn)
 
     async def wait_for_items(self, run: str, agent: str, seconds: float) -> None:
-        await self.call(run, lambda board: board.inbox(agent, wait=seconds, ack=False))
+        await to_thread.run_sync(self._connected, run, lambda board: board.inbox(agent, wait=seconds, ack=False))
+
+    def _connected(self, run: str, use: Callable[[Backend], Found]) -> Found:
+        with connect(self._url, self._token, run=run) as hive:
+            return use(hive.backend)

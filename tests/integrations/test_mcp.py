@@ -2,6 +2,7 @@ import asyncio
 import os
 import re
 import sys
+import time
 from contextlib import asynccontextmanager
 
 import httpx
@@ -10,6 +11,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from hive_client import LocalBackend
 from hive_client.rendering import PEER_LABEL
 from judge_server.hub import mcp_route
 from tests.client.support import TagJudge, say, team
@@ -120,3 +122,17 @@ def test_stdio_starts_before_the_hub_and_says_what_is_missing(hosted):
             assert "start `hive-judge serve`" in await call("inbox", run="any", agent="ci")
 
     asyncio.run(play())
+
+
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+def test_parallel_calls_are_not_given_the_same_item(hosted, transport, monkeypatch):
+    ack = LocalBackend.ack
+    monkeypatch.setattr(LocalBackend, "ack", lambda *arguments: time.sleep(0.3) or ack(*arguments))
+
+    async def play(hive):
+        async with session(transport, hosted.url, hive.token("repro")) as call:
+            return await asyncio.gather(*(call("inbox") for _ in range(3)))
+
+    with hosted.connect(goal="Fix CI") as hive:
+        say(hive, team(hive, "ci", "repro")[0], FINDING)
+        assert sum(FINDING in answer for answer in asyncio.run(play(hive))) == 1
