@@ -52,11 +52,18 @@ def bearer_token(request: Request) -> str:
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
+def unauthorised(message: str) -> HTTPException:
+    return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+def require_bearer(request: Request, secret: str, otherwise: str) -> None:
+    if not hmac.compare_digest(bearer_token(request).encode("latin-1"), secret.encode()):
+        raise unauthorised(otherwise)
+
+
 def check_key(request: Request) -> None:
-    key = request.app.state.access.key
-    if key is not None and not hmac.compare_digest(bearer_token(request).encode("latin-1"), key.encode()):
-        message = "this server needs its key: send `Authorization: Bearer KEY`"
-        raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+    if (key := request.app.state.access.key) is not None:
+        require_bearer(request, key, "this server needs its key: send `Authorization: Bearer KEY`")
 
 
 class RefuseForeigners:

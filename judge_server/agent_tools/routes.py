@@ -4,11 +4,11 @@ import time
 from typing import Annotated, Any
 
 from anyio import to_thread
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request
+from fastapi import APIRouter, Depends, FastAPI, Query, Request
 
 from hive_client.errors import NotFound
 from hive_client.inputs import shown
-from judge_server.access import bearer_token
+from judge_server.access import require_bearer
 from judge_server.agent_tools.claude_code import ClaudeCode
 from judge_server.agent_tools.codex import Codex
 from judge_server.agent_tools.hook import ROUTE, TIMEOUT_SECONDS, TOKEN_FILE, Hook, Options
@@ -16,7 +16,6 @@ from judge_server.agent_tools.sessions import Sessions, Status
 from judge_server.bodies import JsonRoute
 from judge_server.errors import REFUSALS
 from judge_server.home import Home
-from judge_server.hub.tokens import same
 
 router = APIRouter(prefix=ROUTE, route_class=JsonRoute, responses=REFUSALS)
 
@@ -33,9 +32,8 @@ def mount_hooks(app: FastAPI, home: Home) -> None:
 
 async def _sessions(tool: str, request: Request) -> Sessions:
     state = request.app.state
-    if not same(bearer_token(request), state.hook_token):
-        message = "this is not the server's hook token; run `hive-judge connect` again, with the server's --home"
-        raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+    refusal = "this is not the server's hook token; run `hive-judge connect` again, with the server's --home"
+    require_bearer(request, state.hook_token, refusal)
     sessions: dict[str, Sessions] = state.sessions
     if tool not in sessions:
         raise NotFound(f"there are hooks for {' and '.join(sessions)}, not for {shown(tool)}")

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from pydantic import BaseModel, ConfigDict
 
-from judge_server.access import bearer_token
+from judge_server.access import bearer_token, unauthorised
 from judge_server.bodies import JsonRoute
 from judge_server.errors import REFUSALS
 from judge_server.hub.hub import Hub
@@ -33,8 +33,7 @@ async def caller_of(request: Request) -> Caller:
     if caller := (await hub_of(request)).tokens.identify(bearer_token(request)):
         return caller
     problem = "this token is not valid here, or its run was removed" if bearer_token(request) else "a token is needed"
-    message = f"{problem}: send `Authorization: Bearer TOKEN`, with the hub's token or an agent's"
-    raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+    raise unauthorised(f"{problem}: send `Authorization: Bearer TOKEN`, with the hub's token or an agent's")
 
 
 TheHub = Annotated[Hub, Depends(hub_of)]

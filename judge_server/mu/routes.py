@@ -27,11 +27,7 @@ async def _identify(response: Response) -> None:
     response.headers["x-typesafe-request-id"] = secrets.token_hex(12)
 
 
-router = APIRouter(
-    route_class=PackedJsonRoute,
-    dependencies=[Depends(_identify)],
-    responses=REFUSALS,
-)
+router = APIRouter(route_class=PackedJsonRoute, dependencies=[Depends(_identify)], responses=REFUSALS)
 
 
 class Evaluation(BaseModel):

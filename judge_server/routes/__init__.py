@@ -1,1 +1,1 @@
-"""One router per job. Handlers find what they share on `request.app.state`: `service`, `access` and `home`."""
+"""One router per job. Handlers find what they share on `request.app.state`: `service`, `access` and `hub`."""

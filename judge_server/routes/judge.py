@@ -17,11 +17,7 @@ from judge_server.questions import DeliverQuestion, PublishQuestion, Question, R
 TIMEOUT_HEADER = "X-Timeout"
 DEFAULT_TIMEOUT = 8.0
 
-router = APIRouter(
-    prefix="/v1",
-    route_class=JsonRoute,
-    responses=REFUSALS,
-)
+router = APIRouter(prefix="/v1", route_class=JsonRoute, responses=REFUSALS)
 
 
 @router.post("/publish", response_model=PublishAnswer)

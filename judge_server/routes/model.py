@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, Field
 
-from judge_server.access import bearer_token
+from judge_server.access import require_bearer
 from judge_server.bodies import JsonRoute
 from judge_server.errors import REFUSALS
-from judge_server.hub.tokens import same
 from judge_server.switching import ModelSwitch
 
 
@@ -42,6 +41,5 @@ def model_router(switch: ModelSwitch) -> APIRouter:
 
 
 def _require_owner(request: Request) -> None:
-    if not same(bearer_token(request), request.app.state.hub.tokens.owner):
-        message = "switching models needs the token in this server's home; pass the same --home as to `serve`"
-        raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+    refusal = "switching models needs the token in this server's home; pass the same --home as to `serve`"
+    require_bearer(request, request.app.state.hub.tokens.owner, refusal)
