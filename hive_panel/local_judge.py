@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hive_panel.brief import Brief, render_markdown
@@ -36,11 +36,18 @@ def reconcile(git: Git, brief: Brief, name: str) -> tuple[str, str]:
     dropped = [finding for finding in inherited.findings if _key(finding) not in reported]
     agreed_files, disputed_files = _compare_other_files(git, brief)
     target = brief.findings_glob.replace("**/", "").replace("*", "reconciled")
+    # A person may have edited an earlier result into something that cannot be read, and so cannot be carried over.
+    set_aside = [
+        replace(file, path=f"{target}.unread-{file.blob[:8]}")
+        for file in git.files(brief.base, target)
+        if file.path == target and file not in inherited.files
+    ]
     settled = [verdict for verdict in verdicts if not verdict.needs_person]
     summary = render_markdown(
         "summary.md.jinja",
         brief=brief,
         target=target,
+        set_aside=set_aside,
         scale=SEVERITIES,
         disputed_files=disputed_files,
         sections=[
@@ -50,7 +57,7 @@ def reconcile(git: Git, brief: Brief, name: str) -> tuple[str, str]:
         ],
     )
     written = {target: write_findings([verdict.finding for verdict in verdicts] + dropped), SUMMARY: summary.encode()}
-    changes = [file.deletion() for file in inherited.files] + agreed_files
+    changes = [file.deletion() for file in inherited.files] + set_aside + agreed_files
     changes += [
         Change(path, "100644", git("hash-object", "-w", "--stdin", stdin=text)) for path, text in written.items()
     ]

@@ -219,3 +219,13 @@ def test_a_verdict_keeps_what_the_base_says_of_a_finding_but_for_its_reasons(rep
     [found] = repo.findings()
     [report] = found["reports"]
     assert (found["severity"], report["cwe"], report["owner"], report["rationale"]) == ("high", 200, "db", "")
+
+
+@pytest.mark.parametrize("edited", ['[{"id": "Q0", "status": "wontfix"}]', '[{"id": "Q0"},]'])
+def test_an_unreadable_file_where_the_result_goes_is_set_aside_whole(repo, run, edited):
+    repo.commit({"findings/reconciled.json": edited})
+    run(agent("a", ACCEPT))
+    [aside] = [name for name in repo.files("agent-work") if name.startswith("findings/reconciled.json.")]
+    assert repo.git("show", f"agent-work:{aside}") == edited
+    assert aside in repo.git("show", "agent-work:PANEL_SUMMARY.md")
+    assert "Q1" in [found["id"] for found in repo.findings()]
