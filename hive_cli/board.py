@@ -105,6 +105,8 @@ def redact_copy(
         lines = [line.strip() for line in secrets or () if line.strip()]
     except UnicodeDecodeError as error:
         raise InvalidInput("the secrets are not UTF-8 text") from error
+    if secrets and not lines:
+        raise InvalidInput("--secrets gave no secret, so nothing was written")
     changed = redact(board, copy, lines)
     if as_json:
         print_json({"copy": copy, "events_changed": changed})

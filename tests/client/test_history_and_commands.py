@@ -139,3 +139,9 @@ def test_a_path_from_home_names_the_same_board_everywhere(board, judge, monkeypa
         assert History.open("~/run.db").run == hive.run
     assert redact("~/run.db", "~/clean.db", [SECRET]) > 0
     assert History.open(board.parent / "clean.db").run == hive.run
+
+
+def test_redacting_with_an_unset_variable_writes_no_copy(board, hive_judge):
+    done = hive_judge("board", "redact", board, board.parent / "clean.db", "--secrets", "-", input="\n", status=1)
+    assert "no secret" in done.stderr
+    assert list(board.parent.iterdir()) == [board]
