@@ -8,6 +8,7 @@ import pytest
 from hive_client import local
 from hive_client.questions import DeliverAnswer, Delivery
 from tests.client.support import TagJudge
+from tests.manual import examples, shell
 
 
 class Generous(TagJudge):
@@ -18,13 +19,40 @@ class Generous(TagJudge):
         return DeliverAnswer(answers=[Delivery(True, 0.9)] * len(focuses))
 
 
-@pytest.mark.parametrize("page", ["library.md", "focus.md", "star.md"])
-def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypatch, capsys):
-    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+@pytest.fixture
+def follow(tmp_path, monkeypatch, capsys):
+    """`follow(page)` runs the page's Python in an empty folder, and returns what it printed and defined."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(local, "HttpJudge", lambda *_, **__: nullcontext(Generous()))
-    examples = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    assert examples
-    exec("\n".join(examples), {})
-    printed = re.sub(r"#\d+", "#", capsys.readouterr().out)
-    assert all(re.sub(r"#\d+", "#", shown) in printed for shown in re.findall(r"```text\n(.*?)```", text, re.DOTALL))
+
+    def follow(page):
+        names = {}
+        exec("\n".join(examples(page, "python")), names)
+        return capsys.readouterr().out, names
+
+    return follow
+
+
+def test_the_librarys_examples_print_what_the_page_shows(follow, monkeypatch):
+    printed, _ = follow("library.md")
+    [shown] = examples("library.md", "text")
+    assert re.sub(r"#\d+", "#", shown) in re.sub(r"#\d+", "#", printed)
+    monkeypatch.setenv("DB_PASSWORD", "nightly")
+    [commands] = examples("library.md", "sh")
+    assert "What repro held" in shell(commands)
+    assert b"nightly" not in Path("clean.db").read_bytes()
+
+
+def test_the_focus_example_changes_the_focus(follow):
+    _, names = follow("focus.md")
+    assert names["agent"].focus.startswith("Fix the date comparison")
+
+
+def test_the_stars_examples_route_rightly_and_pass_the_audit(follow):
+    follow("star.md")
+    Path("routes.toml").write_text(*examples("star.md", "toml"))
+    Path("golden.jsonl").write_text('{"task": "Approve a refund", "worker": null}')
+    Path("my_module.py").write_text("def route(task, category): return None")
+    printed = shell("".join(examples("star.md", "sh")))
+    assert printed.count("Routed rightly: 1 of 1") == 2
+    assert "No edge between workers" in printed

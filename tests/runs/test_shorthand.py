@@ -1,10 +1,9 @@
-import re
-from pathlib import Path
 
 import pytest
 
 from hive_client.errors import InvalidInput
 from judge_training.runs import load_runs
+from tests.manual import examples
 
 HEAD = "== demo\ngoal: Fix it\n@a: First line\\nsecond: line\n@b: B\n@c: C\n@d: D\n1 a said finding+ >b ?c | x | y\n"
 
@@ -46,6 +45,5 @@ def test_a_fault_names_its_line_and_field(tmp_path, line, named):
 
 
 def test_the_manuals_two_examples_are_the_same_run(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/runs.md").read_text(encoding="utf-8")
-    as_json, as_shorthand = re.findall(r"```(?:json|text)\n(.*?)```", manual, re.DOTALL)
+    as_json, as_shorthand = examples("runs.md", "(?:json|text)")
     assert load(tmp_path, as_json)[0].model_dump() == load(tmp_path, as_shorthand)[0].model_dump()
