@@ -1,6 +1,7 @@
 """One session of an agent tool: its hooks become calls on a board, and inbox items become context."""
 
 import hashlib
+import re
 import secrets
 import threading
 import time
@@ -27,7 +28,7 @@ LAST_CALL = (
 
 _TAKE_CONTEXT = ("UserPromptSubmit", "PostToolUse", "PostToolBatch")
 # The tools send these as prompts, though no person wrote them.
-_NOTICES = ("<task-notification>", "<subagent_notification>", "<agent-message", "<teammate-message", "<hook_prompt")
+_NOTICE = re.compile(r"<(task-notification|subagent_notification|hook_prompt|(agent|teammate|cross-session)-message)\b")
 _SHORT_PROMPT_CHARS = 30
 _RESTATED_SHARE = 0.8
 # Past about 10,000 characters the tools move a context to a file and show only its start. Items may need half of that.
@@ -87,7 +88,7 @@ class Session:
 
     def _seat(self, hook: Hook) -> Seat:
         id, prompt = hook.agent_id or "", (hook.prompt or "").strip()
-        if not id and prompt and not prompt.startswith(_NOTICES):
+        if not id and prompt and not _NOTICE.match(prompt):
             self._start_round(prompt)
         current = self._seats[""].round
         seat = self._seats.setdefault(id, Seat(id, hook.agent_type or "", current, None))

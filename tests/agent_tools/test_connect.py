@@ -73,6 +73,7 @@ def test_it_merges_is_safe_to_repeat_and_can_be_undone(user, tool, has_settings)
     shown = connect(tool)
     assert "http://127.0.0.1:8700" in shown
     assert "4711" not in shown
+    assert "warning" not in shown
     once = path.read_text()
     assert "needs no change" in connect(tool)
     connect(tool, "--shadow")

@@ -57,6 +57,7 @@ def test_a_hook_that_is_too_large_loses_only_its_tool_results(claude, server):
 def test_each_prompt_starts_a_run_but_a_notice_does_not(claude, server):
     claude.team("db", "api")
     claude.prompt("<task-notification>\n<task-id>x</task-id>")
+    claude.prompt('<cross-session-message from="other">Are you done with the schema?')
     claude.spawn("ui")
     [first] = server.hub.runs()
     claude.prompt("go on")

@@ -3,20 +3,15 @@
 import copy
 import difflib
 import json
-import os
-import re
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hive_client.errors import HiveError, InvalidInput
+from hive_client.errors import InvalidInput
 from hive_client.text import mask
 
 Part = TypeVar("Part", dict[str, Any], list[Any])
-
-_PATTERN_SYNTAX = re.compile(r"[\\*?\[]")
 
 
 class SettingsFile:
@@ -77,37 +72,6 @@ class SettingsFile:
             if self.path.exists() and not private:
                 shutil.copymode(self.path, draft)
             draft.replace(self.path)
-
-
-def is_tracked(path: Path) -> bool:
-    return _git(path, "ls-files", "--error-unmatch", "--", str(path)) is not None
-
-
-def could_be_committed(path: Path) -> bool:
-    return _git(path, "rev-parse", "--show-toplevel") is not None and _git(path, "check-ignore", str(path)) is None
-
-
-def keep_out_of_git(path: Path) -> None:
-    """Have git ignore a file, in this clone alone."""
-    if is_tracked(path):
-        raise HiveError(f"git tracks {path}, so no token can go there; `git rm --cached` it first")
-    if could_be_committed(path):
-        exclude = Path(_git(path, "rev-parse", "--path-format=absolute", "--git-path", "info/exclude") or "")
-        exclude.parent.mkdir(exist_ok=True)
-        inside = path.relative_to(_git(path, "rev-parse", "--show-toplevel") or "").as_posix()
-        with exclude.open("ab") as file:
-            file.write(b"\n/" + os.fsencode(_PATTERN_SYNTAX.sub(r"\\\g<0>", inside)) + b"\n")
-    if could_be_committed(path):
-        raise HiveError(f"a rule in .gitignore keeps git from ignoring {path}, so no token can go there")
-
-
-def _git(near: Path, *arguments: str) -> str | None:
-    """What git prints, in the nearest folder that exists. None if it fails or is not installed."""
-    if not shutil.which("git"):
-        return None
-    folder = next(parent for parent in near.parents if parent.is_dir())
-    done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, check=False)
-    return os.fsdecode(done.stdout).strip() if done.returncode == 0 else None
 
 
 def _text(settings: dict[str, Any]) -> str:

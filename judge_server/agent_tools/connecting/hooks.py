@@ -17,7 +17,8 @@ from judge_server.agent_tools import forward
 from judge_server.agent_tools.claude_code import ClaudeCode
 from judge_server.agent_tools.codex import Codex
 from judge_server.agent_tools.connecting.connection import Connection, ask
-from judge_server.agent_tools.connecting.files import SettingsFile, could_be_committed, keep_out_of_git
+from judge_server.agent_tools.connecting.files import SettingsFile
+from judge_server.agent_tools.connecting.ignoring import could_be_committed, keep_out_of_git
 from judge_server.agent_tools.hook import ROUTE, TIMEOUT_SECONDS, TOKEN_FILE, Options
 from judge_server.agent_tools.tool import Tool
 from judge_server.home import Home
@@ -153,6 +154,7 @@ class CodexConnection(HookConnection):
         return self.tool.folder() / "hooks.json"
 
     def handler(self, url: str) -> dict[str, Any]:
+        Home(self.home).secret(TOKEN_FILE)  # the server may never have been started
         words = [sys.executable, "-I", "-S", forward.__file__, url, str(self.home / TOKEN_FILE), str(TIMEOUT_SECONDS)]
         # Python exits with 2 if the script has been uninstalled, and Codex takes that as an order to block.
         command = f"{subprocess.list2cmdline(words) if os.name == 'nt' else shlex.join(words)} || exit 0"
@@ -165,7 +167,7 @@ class CodexConnection(HookConnection):
         yield from super().problems()
         for path in self._files():
             if not path.exists():
-                yield f"the hooks need {path}, which is not there; start the server, or {self.again}"
+                yield f"the hooks need {path}, which is not there; {self.again}"
 
     def _files(self) -> list[Path]:
         """The interpreter, the script and the token file that the installed command names."""

@@ -67,7 +67,7 @@ class MuConnection(Connection):
             self._put_back(mode, "shadow")
 
     def save(self) -> None:
-        Home(self.home)
+        Home(self.home)  # makes the folder, and private
         if self.hub():
             self._before.save()  # first, so that a kill cannot lose the user's values
             self.file.save()
