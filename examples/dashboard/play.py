@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from hive_client import connect
+from judge_server.home import default_home
 
 GOAL = "Find why checkout times out for some customers since Tuesday's release"
 FOCUSES = {
@@ -56,7 +57,7 @@ SCRIPT = [
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--hub", default="http://127.0.0.1:8700")
-parser.add_argument("--home", type=Path, default=Path.home() / ".hive-judge")
+parser.add_argument("--home", type=Path, default=default_home())
 parser.add_argument("--pause", type=float, default=1.5, help="seconds between messages")
 options = parser.parse_args()
 

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from judge_server.home import default_home
+
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("url", help="the address that play.py printed")
-parser.add_argument("--home", type=Path, default=Path.home() / ".hive-judge")
+parser.add_argument("--home", type=Path, default=default_home())
 parser.add_argument("--out", type=Path, default=Path(__file__).parents[2] / "docs/images/dashboard.png")
 options = parser.parse_args()
 
