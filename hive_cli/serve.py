@@ -29,8 +29,8 @@ def serve(
         list[str] | None,
         typer.Option(
             metavar="NAME=P",
-            help="Override a bar: share, decision, deliver, supersedes_own, supersedes_across, contradicts or "
-            "supports. May be repeated.",
+            help="Override a bar: share, finding, decision, deliver, supersedes_own, supersedes_long, "
+            "supersedes_across, contradicts or supports. May be repeated.",
         ),
     ] = None,
     allow_host: Annotated[

@@ -17,7 +17,7 @@ def usable_cpus(root: Path = Path("/")) -> int:
 
 
 def release_free_memory() -> None:
-    """Loading a model frees tens of MB that glibc would keep for itself."""
+    """Hands back what glibc would keep for itself: tens of MB after loading a model, and gigabytes in training."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 

@@ -33,7 +33,7 @@ from judge_server.model.verdicts import Floats, Scaling
 Label = TypeVar("Label")
 
 _MOST_THREADS = 4
-_SURELY_UNRELATED = 0.8
+_UNRELATED_ENOUGH, _DOUBT = 0.75, 0.08
 _HEAD_WEIGHT, _REFEREE_WEIGHT = 0.7, 0.9
 _UNRELATED = Related("none", {relation: float(relation == "none") for relation in RELATIONS})
 
@@ -67,7 +67,9 @@ class LocalJudge:
         if message.reading:
             by_window = message.reading.publish[:, int(source != SAID)]
             logits = by_window[by_window[:, 0].argmax()]
-            p, kinds = _chance(self._calibration.share, logits[0]), _named(KINDS, self._calibration.kind, logits[1:])
+            for_length = self._calibration.for_length(len(message.head.strip())) if source == SAID else 0.0
+            p = _chance(self._calibration.share, logits[0] + for_length)
+            kinds = _named(KINDS, self._calibration.kind, logits[1:])
         yes = p >= self.bars.share
         kind = self.bars.kind(kinds, shared=yes, source=source)
         return PublishAnswer(
@@ -96,9 +98,9 @@ class LocalJudge:
         def answer(other: _Text, note: Earlier) -> Related:
             if not (read.reading and other.reading):
                 return _UNRELATED
-            logits = self._refereed(self._runtime.relate(read.reading, other.reading), read.head, other.head)
+            logits, in_part = self._refereed(self._runtime.relate(read.reading, other.reading), read.head, other.head)
             probabilities = _named(RELATIONS, self._calibration.relate, logits)
-            relation = self.bars.relation(probabilities, same_agent=note.same_agent)
+            relation = self.bars.relation(probabilities, same_agent=note.same_agent, in_part=in_part)
             if relation == "supports" and restates_differently(read.head, other.head):
                 relation = "none"
             return Related(relation, probabilities)
@@ -107,11 +109,17 @@ class LocalJudge:
         answers = list(map(answer, others, earlier))
         return RelateAnswer(answers=answers, model=self.name, truncated=truncated, unsure=unsure)
 
-    def _refereed(self, logits: Floats, later: str, earlier: str) -> Floats:
+    def _refereed(self, logits: Floats, later: str, earlier: str) -> tuple[Floats, bool]:
         """The relate head is good at telling whether two notes are related, and the slower referee at telling how."""
-        if not self._pairing or _named(RELATIONS, Scaling(), logits)["none"] > _SURELY_UNRELATED:
-            return logits
-        return _HEAD_WEIGHT * logits + _REFEREE_WEIGHT * self._runtime.referee(self._pairing(later, earlier))
+        first = _named(RELATIONS, Scaling(), logits)
+        if (
+            not self._pairing
+            or first["none"] > _UNRELATED_ENOUGH
+            or first["supersedes"] + first["contradicts"] < _DOUBT
+        ):
+            return logits, False
+        pair = self._pairing(later, earlier)
+        return _HEAD_WEIGHT * logits + _REFEREE_WEIGHT * self._runtime.referee(pair.ids), pair.in_part
 
     def _read(self, text: str, limit: int, role: str) -> _Text:
         head, (windows, truncated), reason = self._prepare(text, limit)

@@ -29,6 +29,13 @@ class Sentence(NamedTuple):
     ids: Window
     words: frozenset[str]
     bonus: float
+    tokens: int
+    """Before a long sentence was cut."""
+
+
+class Pair(NamedTuple):
+    ids: Window
+    in_part: bool
 
 
 class Pairing:
@@ -36,21 +43,22 @@ class Pairing:
         self._tokenize = Tokenizing(tokenizer_json)
         self._sentences = remembered(partial(_sentences, self._tokenize))
 
-    def __call__(self, later: str, earlier: str) -> Window:
+    def __call__(self, later: str, earlier: str) -> Pair:
         """The later note as the premise and the earlier as the hypothesis: does that still hold?"""
         new, old = self._sentences(later, _MOST_SENTENCES), self._sentences(earlier, _MOST_SENTENCES)
         room = PAIR_TOKENS - len(self._tokenize.pair((), ()))
         later_tokens = min(sum(len(sentence.ids) for sentence in new), round(_LATER_SHARE * room))
         hypothesis = _best(old, new, room - later_tokens)
-        return self._tokenize.pair(_best(new, old, room - len(hypothesis)), hypothesis)
+        ids = self._tokenize.pair(_best(new, old, room - len(hypothesis)), hypothesis)
+        return Pair(ids, in_part=sum(sentence.tokens for sentence in (*new, *old)) > room)
 
 
 def _sentences(tokenize: Tokenizing, text: str, limit: int) -> list[Sentence]:
     parts = [part for part in _BREAK.split(text) if any(map(str.isalnum, part))][:limit]
     bonuses = [*_OPENING_BONUS, *[0.0] * len(parts)]
     return [
-        Sentence(tokenize.ids(part)[:_SENTENCE_TOKENS], words(part), bonus + _TURN_BONUS * bool(_TURN.search(part)))
-        for part, bonus in zip(parts, bonuses, strict=False)
+        Sentence(ids[:_SENTENCE_TOKENS], words(part), bonus + _TURN_BONUS * bool(_TURN.search(part)), len(ids))
+        for part, ids, bonus in zip(parts, map(tokenize.ids, parts), bonuses, strict=False)
     ]
 
 

@@ -53,7 +53,10 @@ class Tokenizing:
         return Tokens([(*self._opening, *span, *self._closing) for span in spans], truncated)
 
     def ids(self, text: str) -> Window:
-        return tuple(self._tokenizer.encode(_without_layout(text), add_special_tokens=False).ids)
+        ids = self._tokenizer.encode(_without_layout(text), add_special_tokens=False).ids
+        # A unigram vocabulary finds its own separator in a text, whatever the setting above.
+        marks = self._opening + self._closing
+        return tuple(token for token in ids if token not in marks)
 
     def pair(self, first: Window, second: Window) -> Window:
         return (*self._opening, *first, *self._closing, *second, *self._closing)

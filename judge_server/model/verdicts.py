@@ -1,5 +1,6 @@
 """From a model's raw scores to calibrated probabilities, and from those to verdicts. Bars are applied only here."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Self
@@ -12,15 +13,22 @@ from hive_client.questions import KINDS, RELATIONS, SAID, Kind, Relation
 
 Floats = NDArray[np.float32]
 
+_RARER_KINDS: tuple[Kind, ...] = ("dead_end", "decision", "blocker")
+_USUAL_CHARS, _LONG_CHARS = 200, 900
+
 
 @dataclass(frozen=True)
 class Bars:
     """The least probability at which each verdict is given."""
 
     share: float = 0.5
+    finding: float = 0.01
+    """Of a note's four kinds. Long technical text always looks a little like a finding."""
     decision: float = 0.5
     deliver: float = 0.5
     supersedes_own: float = 0.5
+    supersedes_long: float = 0.9
+    """For an agent's own notes, when the referee could read only part of them."""
     supersedes_across: float = 0.9
     contradicts: float = 0.7
     supports: float = 0.5
@@ -39,11 +47,13 @@ class Bars:
     def kind(self, kinds: Mapping[Kind, float], *, shared: bool, source: str) -> Kind:
         """A shared message gets its likeliest kind of note, so that a yes is never `other`."""
         kind = max((kind for kind in KINDS if kind != "other" or not shared), key=kinds.__getitem__)
+        if kind == "finding" and kinds[kind] < self.finding * (1 - kinds["other"]):
+            kind = max(_RARER_KINDS, key=kinds.__getitem__)
         if kind == "decision" and (kinds[kind] < self.decision or source != SAID):
             return "finding"
         return kind
 
-    def relation(self, probabilities: Mapping[Relation, float], *, same_agent: bool) -> Relation:
+    def relation(self, probabilities: Mapping[Relation, float], *, same_agent: bool, in_part: bool = False) -> Relation:
         relation = max(RELATIONS, key=probabilities.__getitem__)
         bars = {
             "supersedes": self.supersedes_own if same_agent else self.supersedes_across,
@@ -51,7 +61,9 @@ class Bars:
             "supports": self.supports,
             "none": 0.0,
         }
-        return relation if probabilities[relation] >= bars[relation] else "none"
+        retires_unread = same_agent and in_part and relation in ("supersedes", "contradicts")
+        bar = max(bars[relation], self.supersedes_long if retires_unread else 0.0)
+        return relation if probabilities[relation] >= bar else "none"
 
 
 @dataclass(frozen=True)
@@ -73,3 +85,9 @@ class Calibration:
     kind: Scaling = Scaling()
     deliver: Scaling = Scaling()
     relate: Scaling = Scaling()
+    length: float = 0.0
+    """The corpus hides that agents' long messages are more often worth sharing. This puts some of that back."""
+
+    def for_length(self, chars: int) -> float:
+        """What is added to the share logit of prose. A short message loses nothing."""
+        return self.length * math.log(min(max(chars, _USUAL_CHARS), _LONG_CHARS) / _USUAL_CHARS)

@@ -7,7 +7,7 @@ import hive_model
 from hive_client.errors import InvalidInput
 from judge_server import LocalJudge
 from judge_server.model import folder
-from judge_server.model.verdicts import Bars
+from judge_server.model.verdicts import Bars, Calibration
 
 FILES = folder.ModelFolder.open(hive_model.FOLDER).header.files
 
@@ -67,3 +67,22 @@ def test_a_shared_message_is_never_other():
     kinds = {"finding": 0.3, "dead_end": 0.05, "decision": 0.05, "blocker": 0.05, "other": 0.55}
     assert Bars().kind(kinds, shared=True, source="said") == "finding"
     assert Bars().kind(kinds, shared=False, source="said") == "other"
+
+
+@pytest.mark.parametrize(("finding", "kind"), [(0.45, "finding"), (0.3, "dead_end")])
+def test_a_doubtful_finding_is_the_next_likeliest_kind_of_note(finding, kind):
+    kinds = {"finding": finding, "dead_end": 0.46 - finding, "decision": 0.0, "blocker": 0.04, "other": 0.5}
+    assert Bars(finding=0.75).kind(kinds, shared=True, source="said") == kind
+
+
+@pytest.mark.parametrize("relation", ["supersedes", "contradicts"])
+def test_notes_that_were_read_in_part_retire_only_at_the_higher_bar(relation):
+    bars = Bars(supersedes_own=0.6, contradicts=0.6, supersedes_long=0.9)
+    probabilities = {"supersedes": 0.0, "contradicts": 0.0, "supports": 0.1, "none": 0.1} | {relation: 0.8}
+    assert bars.relation(probabilities, same_agent=True) == relation
+    assert bars.relation(probabilities, same_agent=True, in_part=True) == "none"
+
+
+def test_length_never_counts_against_a_message_and_has_a_ceiling():
+    added = [Calibration(length=1.5).for_length(chars) for chars in (0, 200, 400, 900, 100_000)]
+    assert added == pytest.approx([0, 0, 1.04, 2.26, 2.26], abs=0.01)

@@ -1,6 +1,7 @@
 import pytest
 
 from hive_client import Hive
+from hive_client.questions import Earlier
 
 GOAL = "Find why test_sync fails only on CI"
 
@@ -51,3 +52,27 @@ def test_a_fact_at_the_end_of_a_long_message_is_found(shipped_judge):
     assert not shipped_judge.publish(GOAL, "Read the logs", plans).yes
     answer = shipped_judge.publish(GOAL, "Read the logs", plans + fact)
     assert (answer.yes, answer.truncated) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "relation"),
+    [
+        (
+            "The provider causes the timeouts.",
+            "I was wrong that the provider causes the timeouts. Our own pool runs out of connections.",
+            "supersedes",
+        ),
+        (
+            "The index on orders is missing, so each lookup scans the table.",
+            "Correction: the index on orders is there after all.",
+            "supersedes",
+        ),
+        (
+            "The provider causes the timeouts.",
+            "Confirmed: the provider causes the timeouts. Its status page shows the same spikes.",
+            "supports",
+        ),
+    ],
+)
+def test_a_retraction_that_repeats_the_claim_is_no_agreement(shipped_judge, earlier, later, relation):
+    assert shipped_judge.relate(GOAL, later, [Earlier(earlier, True)]).answers[0].relation == relation

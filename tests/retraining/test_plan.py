@@ -78,7 +78,8 @@ def test_labels_picked_for_being_hard_fit_no_bars(own, corpus):
     runs = own(60)
     for slot in labelled_slots(runs):
         slot.set_label(slot.label, Origin(by="person", random=False))
-    assert make_plan(runs, corpus).calibration == corpus.calibration
+    assert make_plan(runs, corpus).calibration == []
+    assert make_plan(runs, corpus, new_base=True).calibration == corpus.calibration
 
 
 def test_thin_classes_are_named(corpus):
@@ -87,7 +88,7 @@ def test_thin_classes_are_named(corpus):
         message.share = message.id == 1
     plan = make_plan([run], corpus)
     assert "share: too few of your labels to learn yes (1); each needs 10" in plan.warnings
-    assert (plan.own_test, plan.calibration) == ([], corpus.calibration)
+    assert (plan.own_test, plan.calibration) == ([], [])
 
 
 def test_the_judges_own_guesses_are_refused(own, corpus):

@@ -15,7 +15,7 @@ from judge_training.scoring.metrics import Array
 
 PRECISION = {
     "share": 0.9,
-    "decision": 0.93,
+    "decision": 0.85,
     "deliver": 0.8,
     "supersedes_own": 0.8,
     "supersedes_across": 0.85,
@@ -25,6 +25,10 @@ PRECISION = {
 """Each bar is the lowest, from one half up, at which its verdict is this precise on the held-out runs."""
 LOWEST_ACROSS = 0.9
 """Retiring another agent's note is the costliest mistake, and held-out runs have too few cases to justify less."""
+LOWEST_OWN = 0.6
+FINDING = 0.75
+LENGTH = 1.5
+"""Written runs cannot show how much length tells, or how often a rarer kind passes for a finding. Real ones did."""
 FEWEST_LABELS = 10
 _STIFFNESS = 2.0
 _HIGHEST_BAR = 0.98
@@ -36,8 +40,8 @@ class Fitted(NamedTuple):
     warnings: list[str]
 
 
-def calibrate(answers: Answers, fallback: Bars) -> Fitted:
-    """`answers` come from the uncalibrated model. A bar with too few labels keeps its value in `fallback`."""
+def calibrate(answers: Answers, fallback: Bars, before: Calibration) -> Fitted:
+    """`answers` come from the unscaled model. What has too few labels keeps its value in `fallback` or `before`."""
     publish = [(case, answer) for case, answer in answers.publish if not answer.unsure]
     share = _Question([([1 - a.p, a.p], case.share) for case, a in publish], (False, True))
     kind = _Question([([a.kinds[name] for name in KINDS], case.kind) for case, a in publish], KINDS)
@@ -72,6 +76,8 @@ def calibrate(answers: Answers, fallback: Bars) -> Fitted:
     }
     bars, warnings = fallback, []
     for name, (probabilities, truth) in evidence.items():
+        if not len(truth):
+            continue
         precision = PRECISION[name]
         # Fewer than this could not show the precision, even with no mistake.
         needed = max(FEWEST_LABELS, round(2 / (1 - precision)))
@@ -85,8 +91,17 @@ def calibrate(answers: Answers, fallback: Bars) -> Fitted:
         if bar is None:
             warnings.append(f"no bar gives {name} a precision of {precision}; at {_HIGHEST_BAR} it will seldom be said")
         bars = bars.overridden({name: bar or _HIGHEST_BAR})
-    bars = replace(bars, supersedes_across=max(bars.supersedes_across, bars.supersedes_own, LOWEST_ACROSS))
-    return Fitted(Calibration(share.scaling, kind.scaling, deliver.scaling, relate.scaling), bars, warnings)
+    own_bar = max(bars.supersedes_own, LOWEST_OWN)
+    across = max(bars.supersedes_across, own_bar, LOWEST_ACROSS)
+    bars = replace(bars, finding=FINDING, supersedes_own=own_bar, supersedes_across=across)
+    fitted = Calibration(
+        share.scaling_or(before.share),
+        kind.scaling_or(before.kind),
+        deliver.scaling_or(before.deliver),
+        relate.scaling_or(before.relate),
+        before.length,
+    )
+    return Fitted(fitted, bars, warnings)
 
 
 class _Question:
@@ -95,8 +110,11 @@ class _Question:
         self._names = names
         self._labels = np.array([names.index(label) for _, label in known], dtype=int)
         logits = np.log(np.array([p for p, _ in known], dtype=np.float32).reshape(-1, len(names)).clip(1e-12))
-        self.scaling = _scaling(logits, self._labels)
-        self._probabilities = self.scaling.probabilities(logits)
+        self._scaling = _scaling(logits, self._labels)
+        self._probabilities = self._scaling.probabilities(logits)
+
+    def scaling_or(self, fallback: Scaling) -> Scaling:
+        return self._scaling if len(self._labels) else fallback
 
     def of(self, name: object) -> tuple[Array, Array]:
         """Per item, the calibrated probability of one label, and whether it is the true one."""

@@ -8,7 +8,10 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, nn
 
+from judge_server.machine import release_free_memory
+
 _SAVE_EVERY_SECONDS = 60
+_TRIM_EVERY_STEPS = 8
 _WARM_UP = 0.06
 _LAYER_DECAY = 0.9
 _SMALLEST_MATRIX = 32
@@ -56,6 +59,8 @@ def fit(
             torch.save([part.state_dict() for part in parts], draft)
             draft.replace(checkpoint)
             saved = time.monotonic()
+        if step % _TRIM_EVERY_STEPS == 0:
+            release_free_memory()  # Batches of every size leave the heap full of holes.
         on_step(step + 1, loss.item())
     network.eval()
 

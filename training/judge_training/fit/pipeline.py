@@ -18,6 +18,7 @@ from judge_server import LocalJudge
 from judge_server.model import folder
 from judge_server.model.legibility import learn_words
 from judge_server.model.tokens import Tokenizing
+from judge_server.model.verdicts import Calibration
 from judge_training.calibration import calibrate
 from judge_training.fit import loop
 from judge_training.fit.examples import labelled_texts, training_batches
@@ -47,6 +48,8 @@ class Recipe:
     """A folder whose referee is taken over as it is."""
     frozen_layers: int = 0
     """How many of the encoder's lowest layers stay as they are. Each saves time and memory."""
+    kept: float = 0.0
+    """How far the trained weights are moved back to where they started. The blend does better on unfamiliar text."""
     batch_tokens: int = 1000
     seed: int = 0
 
@@ -71,7 +74,10 @@ def make_model(
     is_judge = folder.is_model(recipe.base)
     start = restore(Path(recipe.base)) if is_judge else from_encoder(recipe.base, runs)
     batches = _batches(epochs, start, recipe, work)
+    before = {name: weights.clone() for name, weights in start.network.named_parameters() if recipe.kept}
     _train(start.network, batches, recipe, work, partial(on_progress, "training"))
+    for name, weights in before.items():
+        start.network.cpu().get_parameter(name).data.lerp_(weights.data, recipe.kept)
 
     on_progress("exporting", 0, 1)
     sample = [window for texts in batches[:_SAMPLE_BATCHES]["texts"] for text in texts for window in text]
@@ -91,6 +97,7 @@ def make_model(
     made["base"] = folder.ModelFolder.open(Path(recipe.base)).header.name if is_judge else Path(recipe.base).name
     header = folder.Header(
         name=f"{recipe.name}-{fingerprint[:6]}",
+        calibration=Calibration(length=start.calibration.length),
         checksums=folder.checksums(draft),
         network=describe(start.network),
         training=made,
@@ -104,7 +111,7 @@ def make_model(
         workers=torch.get_num_threads(),
         on_progress=partial(on_progress, "calibrating"),
     )
-    fitted = calibrate(answers, start.bars)
+    fitted = calibrate(answers, start.bars, start.calibration)
     folder.write_header(draft, replace(header, calibration=fitted.calibration, bars=fitted.bars))
     out.mkdir(parents=True, exist_ok=True)
     for name in (*header.files, folder.HEADER):

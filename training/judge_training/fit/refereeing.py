@@ -98,7 +98,7 @@ def _batches(pairs: Sequence[Pair], pairing: Pairing, chance: random.Random) -> 
     def width(window: Window) -> int:
         return len(window) + -len(window) % _PADDING
 
-    rows = [(pairing(pair.later, pair.earlier), pair.relation) for pair in pairs]
+    rows = [(pairing(pair.later, pair.earlier).ids, pair.relation) for pair in pairs]
     rows.sort(key=lambda row: (width(row[0]), chance.random()))
     starts = range(0, len(rows), _BATCH)
     for start in chance.sample(starts, len(starts)):

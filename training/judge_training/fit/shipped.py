@@ -26,7 +26,7 @@ FIRST_STAGE = Recipe(
     frozen_layers=3,
     batch_tokens=1400,
 )
-SECOND_STAGE = replace(FIRST_STAGE, name="hive-judge", encoder_rate=1e-4, head_rate=1e-3, frozen_layers=4)
+SECOND_STAGE = replace(FIRST_STAGE, name="hive-judge", encoder_rate=1e-4, head_rate=1e-3, frozen_layers=4, kept=0.25)
 
 _HARD_CASES = ("r-", "q-stuck-", "s-", "t-", "u-", "v-", "w-", "x-", "y-")
 """The ids of the runs that were written against the first stage's mistakes."""

@@ -14,7 +14,8 @@ from transformers.utils import logging
 from hive_client.errors import InvalidInput
 from judge_server.model import folder
 from judge_server.model.tokens import NOTE_TOKENS, Tokenizing
-from judge_server.model.verdicts import Bars
+from judge_server.model.verdicts import Bars, Calibration
+from judge_training.calibration import LENGTH
 from judge_training.fit.export import PREFIX
 from judge_training.fit.int8 import dequantised
 from judge_training.fit.network import JudgeNetwork
@@ -27,6 +28,7 @@ class Start:
     tokenizer: str
     words: frozenset[str] = frozenset()
     bars: Bars = field(default_factory=Bars)
+    calibration: Calibration = field(default_factory=lambda: Calibration(length=LENGTH))
 
 
 def from_encoder(base: str, runs: Sequence[Run]) -> Start:
@@ -64,7 +66,9 @@ def restore(path: Path) -> Start:
     if lost := [name for name in absent if not name.startswith("encoder.pooler.") and "num_batches" not in name]:
         raise folder.ModelError(f"{path} cannot be trained further: it lacks the weights {lost[0]}")
     words = frozenset(model.read(folder.WORDS).decode().split())
-    return Start(network.eval(), model.read(folder.TOKENIZER).decode(), words, model.header.bars)
+    return Start(
+        network.eval(), model.read(folder.TOKENIZER).decode(), words, model.header.bars, model.header.calibration
+    )
 
 
 def describe(network: JudgeNetwork) -> dict[str, Any]:

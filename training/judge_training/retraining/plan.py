@@ -61,8 +61,12 @@ def make_plan(
         warnings.append(f"only {len(own.test)} of your runs could be held out, which proves little; label more runs")
     fitted = _questions_with_enough(own.calibration)
     if borrowed := [question for question in QUESTIONS if question not in fitted]:
-        warnings.append(f"too few held-out labels to fit the bars of {', '.join(borrowed)}; corpus runs make them up")
+        instead = "corpus runs make them up" if new_base else "they stay as they are"
+        warnings.append(f"too few held-out labels to fit the bars of {', '.join(borrowed)}; {instead}")
     calibration = [*own.calibration, *_corpus_calibration(corpus.calibration, own.calibration, fitted)]
+    if not new_base:
+        # Fitted to the corpus again, a judge's bars would undo what it has just learnt of the user's text.
+        calibration = keeping(calibration, lambda slot: slot.question in fitted)
     return Plan(mixed, calibration, own.test, corpus.test, own, tokens, [*warnings, *thin_classes(own.train)])
 
 

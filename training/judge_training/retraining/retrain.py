@@ -20,9 +20,9 @@ REPORT = "report.html"
 OnProgress = Callable[[str, int, int], None]
 
 _WARNINGS = "warnings.json"
-_LORA_RATE, _FULL_RATE = 3e-4, 1e-4
+_LORA_RATE, _FULL_RATE = 1e-3, 1e-4
 _FROZEN_LAYERS = 4
-_HEAD_RATE, _NEW_HEAD_RATE = 3e-4, 1.5e-3
+_HEAD_RATE, _NEW_HEAD_RATE = 5e-4, 1.5e-3
 
 
 @dataclass(frozen=True)
