@@ -28,7 +28,7 @@ LOWEST_ACROSS = 0.9
 LOWEST_OWN = 0.6
 FINDING = 0.75
 LENGTH = 1.5
-"""Written runs cannot show how much length tells, or how often a rarer kind passes for a finding. Real ones did."""
+"""These three were chosen on real runs, where the judge errs more than on any held-out written ones."""
 FEWEST_LABELS = 10
 _STIFFNESS = 2.0
 _HIGHEST_BAR = 0.98
