@@ -20,7 +20,7 @@ _MASKED = -1e4
 
 
 class Referee(nn.Module):
-    """DeBERTa-v3, with a forward pass that takes half the time of the library's: it gathers nothing."""
+    """DeBERTa-v3, with a forward pass of its own: the library's gathers its position scores, which is slow."""
 
     distances: Tensor
     settled: Tensor | None
@@ -71,7 +71,7 @@ class Referee(nn.Module):
         def by_distance(tokens: Tensor, distances: Tensor) -> Tensor:
             """Each token scored against each distance, then sheared so that columns stand for tokens."""
             near = by_head(distances).mT.narrow(-1, PAIR_TOKENS - length, 2 * length)
-            scores = (tokens.flatten(1, 2) @ near).reshape(*tokens.shape[:2], -1)
+            scores: Tensor = (tokens.flatten(1, 2) @ near).reshape(*tokens.shape[:2], -1)
             return scores[..., length:].reshape(*tokens.shape[:3], -1)[..., :length]
 
         queries, keys = by_head(attention.query_proj(states) * scale), by_head(attention.key_proj(states))
@@ -95,5 +95,5 @@ def from_nli(base: str, texts: Iterable[str]) -> tuple[Referee, str]:
     ]
     stored["model"]["vocab"] = [pieces[token] for token in kept]
     stored["added_tokens"] = [added for added in stored["added_tokens"] if added["id"] < _COMMON_PIECES]
-    nli.set_input_embeddings(nn.Embedding.from_pretrained(nli.get_input_embeddings().weight[kept].detach()))  # type: ignore[no-untyped-call]
+    nli.set_input_embeddings(nn.Embedding.from_pretrained(nli.get_input_embeddings().weight[kept].detach()))
     return Referee(nli), Tokenizer.from_str(json.dumps(stored)).to_str()
