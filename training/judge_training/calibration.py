@@ -1,6 +1,6 @@
 """Fits a model's calibration and bars to its exported files, on runs that it did not learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -74,9 +74,10 @@ def calibrate(answers: Answers, fallback: Bars, before: Calibration) -> Fitted:
         "contradicts": relate.of("contradicts"),
         "supports": relate.of("supports"),
     }
+    asked: dict[str, Sized] = {"share": answers.publish, "decision": answers.publish, "deliver": answers.deliver}
     bars, warnings = fallback, []
     for name, (probabilities, truth) in evidence.items():
-        if not len(truth):
+        if not asked.get(name, answers.relate):
             continue
         precision = PRECISION[name]
         # Fewer than this could not show the precision, even with no mistake.
