@@ -1,4 +1,3 @@
-
 import pytest
 
 from hive_client.errors import InvalidInput

@@ -66,7 +66,7 @@ class Referee(nn.Module):
         scale = (3 * width) ** -0.5
 
         def by_head(rows: Tensor) -> Tensor:
-            return rows.unflatten(-1, (attention.num_attention_heads, width)).movedim(-2, 0).contiguous()
+            return torch.unflatten(rows, -1, (attention.num_attention_heads, width)).movedim(-2, 0).contiguous()
 
         def by_distance(tokens: Tensor, distances: Tensor) -> Tensor:
             """Each token scored against each distance, then sheared so that columns stand for tokens."""
