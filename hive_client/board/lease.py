@@ -2,24 +2,26 @@
 
 import os
 import time
+from contextlib import suppress
 
 from hive_client.board.live import Board
+from hive_client.errors import BoardError
 
+TERM_SECONDS = 5.0
+"""The longest that a killed process holds up the others."""
 RENEW_MARGIN = 3.0
-TERM_MARGIN = 5.0
 
 
 class Lease:
-    def __init__(self, board: Board, question_seconds: float) -> None:
+    def __init__(self, board: Board) -> None:
         self._board = board
-        self._question_seconds = question_seconds
         self._owner = os.urandom(8).hex()
         self._until = 0.0
         self._closed = False
 
     def hold(self) -> bool:
-        """Take or extend the lease for long enough to ask one question. False while another process has it."""
-        if self._until - time.time() > self._question_seconds + RENEW_MARGIN:
+        """Take or extend the lease. False while another process has it."""
+        if self._until - time.time() > RENEW_MARGIN:
             return True
         with self._board.read():
             if self._held_by_another():
@@ -27,10 +29,15 @@ class Lease:
         with self._board.write() as transaction:
             if self._closed or self._held_by_another():
                 return False
-            until = transaction.now + self._question_seconds + TERM_MARGIN
+            until = transaction.now + TERM_SECONDS
             self._board.store.set_lease(self._owner, until)
         self._until = until
         return True
+
+    def renew(self) -> None:
+        """For use in the middle of a step. A board that is failing will say so when the step is stored."""
+        with suppress(BoardError):
+            self.hold()
 
     def release(self) -> None:
         if self._until:

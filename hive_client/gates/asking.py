@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, TypeVar
 
-from hive_client.board.lease import Lease
 from hive_client.board.live import Board
 from hive_client.board.state import Transaction
 from hive_client.errors import JudgeError, JudgeTimeout
@@ -47,9 +46,8 @@ class Inquiry:
 class Asker:
     """Each question gives None if the judge was slow, down or malformed."""
 
-    def __init__(self, board: Board, judge: Judge, timeout: float, lease: Lease) -> None:
-        self._board, self._judge, self._lease = board, judge, lease
-        self._deadline = Deadline(timeout)
+    def __init__(self, board: Board, judge: Judge, deadline: Deadline) -> None:
+        self._board, self._judge, self._deadline = board, judge, deadline
         with board.read() as state:
             self._run = state.run
         self.failures = 0
@@ -104,7 +102,6 @@ class Asker:
         if inquiry.refusal:
             inquiry.rows.append(("failed", {"question": question, "reason": inquiry.refusal}))
             return None
-        self._lease.hold()
         message = inquiry.about.get("message")
         asking_about.set({"run": self._run.id} | ({"message": message} if message else {}))
         started = time.monotonic()

@@ -37,9 +37,9 @@ class _Outcome:
 
 
 class Steps:
-    def __init__(self, board: Board, asker: Asker, timeout: float) -> None:
+    def __init__(self, board: Board, asker: Asker, callbacks: Deadline) -> None:
         self._board, self._asker = board, asker
-        self._callbacks = Deadline(timeout)
+        self._callbacks = callbacks
         self._recheck_attempts = 0
 
     def judge_passage(self, said: Said) -> None:

@@ -13,6 +13,7 @@ from hive_client.board.state import Said, State
 from hive_client.errors import BoardError
 from hive_client.gates.asking import Asker
 from hive_client.gates.steps import Steps
+from hive_client.judges.deadline import Deadline
 from hive_client.questions import Judge
 from hive_client.records import Dispute
 
@@ -27,9 +28,9 @@ class Gates:
         self, board: Board, judge: Judge, timeout: float, on_dispute: Callable[[Dispute], object] | None
     ) -> None:
         self._board = board
-        self._lease = Lease(board, timeout)
-        self._asker = Asker(board, judge, timeout, self._lease)
-        self._steps = Steps(board, self._asker, timeout)
+        self._lease = Lease(board)
+        self._asker = Asker(board, judge, Deadline(timeout, self._lease.renew))
+        self._steps = Steps(board, self._asker, Deadline(timeout, self._lease.renew))
         with board.read() as state:
             self._on_dispute = None if state.run.shadow else on_dispute
         self._woken = threading.Event()

@@ -1,13 +1,14 @@
 """Any judge that speaks System One, asked under the question ids and state keys that mu uses."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from hive_client.errors import InvalidInput, JudgeError
 from hive_client.inputs import checked_count, shown
 from hive_client.judges import checks
+from hive_client.judges.deadline import in_threads
 from hive_client.judges.transport import JsonEndpoint
 from hive_client.questions import SAID, DeliverAnswer, Delivery, Earlier, Kind, PublishAnswer, RelateAnswer, Related
 
@@ -138,8 +139,7 @@ class SystemOneJudge:
             _check_answered(reply, questions)
             return reply
 
-        with ThreadPoolExecutor(self._concurrency, "hive-system-one") as pool:
-            replies = list(pool.map(post, states))
+        replies = in_threads((partial(post, state) for state in states), self._concurrency)
         warnings = list(map(_warnings, replies))
         about = {
             "model": next((reply.get("model") for reply in replies), None) or self.name,

@@ -14,6 +14,7 @@ import pytest
 
 from hive_client import BoardError, Forbidden, History, Hive, InvalidInput, NotFound
 from tests.client.support import assert_sound, drain, logged, say, team
+from tests.conftest import wait_until
 
 PRELUDE = """
 import sys
@@ -142,6 +143,27 @@ def test_closing_leaves_no_lease_for_the_next_process_to_wait_out(board, judge):
             hive.agent("a", "work").say(f"! fact{n}")
         with closing(sqlite3.connect(board)) as db:
             assert db.execute("SELECT until FROM leases ORDER BY seq DESC").fetchone() == (0,)
+
+
+def test_a_lease_is_short_whatever_the_timeout_and_lasts_through_a_slow_question(board, judge, monkeypatch):
+    monkeypatch.setattr("hive_client.board.lease.TERM_SECONDS", 0.2)
+    monkeypatch.setattr("hive_client.board.lease.RENEW_MARGIN", 0.1)
+    answer = threading.Event()
+    judge.faults["publish"] = answer.wait
+
+    with Hive("goal", judge=judge, board=board, timeout=600) as hive, closing(sqlite3.connect(board)) as db:
+
+        def terms():
+            return [until for (until,) in db.execute("SELECT until FROM leases")]
+
+        try:
+            hive.agent("a", "work").say("! fact")
+            wait_until(lambda: judge.asked("publish"))
+            before = len(terms())
+            wait_until(lambda: len(terms()) >= before + 2)
+            assert max(terms()) <= time.time() + 0.2
+        finally:
+            answer.set()
 
 
 def test_a_closed_board_says_so(judge):

@@ -1,3 +1,7 @@
+import socket
+import subprocess
+import sys
+
 import pytest
 from fastapi import FastAPI, Request
 
@@ -89,6 +93,20 @@ def test_a_malformed_answer_is_an_error_and_never_a_verdict(foreign, answers):
             judge.deliver("n", "finding", ["f"])
         with pytest.raises(JudgeError, match="malformed"):
             judge.relate("g", "later", [Earlier("earlier", True)])
+
+
+def test_a_question_that_hangs_does_not_keep_a_program_from_ending():
+    program = """
+import sys
+from hive_client import Hive, SystemOneJudge
+
+with Hive("goal", judge=SystemOneJudge(sys.argv[1], timeout=3600), timeout=0.5) as hive:
+    hive.agent("a", "work").say("The disk is full.")
+"""
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        done = subprocess.run([sys.executable, "-c", program, url], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, "no answer within 0.5 s" in done.stderr) == (0, True)
 
 
 @pytest.mark.parametrize("options", [{"bars": {"sharing": 0.5}}, {"bars": {"share": 0}}, {"concurrency": 0}])

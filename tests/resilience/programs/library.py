@@ -6,7 +6,7 @@ from hive_client import Hive
 from hive_client.board import lease
 from tests.client.support import TagJudge
 
-lease.RENEW_MARGIN, lease.TERM_MARGIN = 0.01, 0.02  # so that the next life need not wait long for this one's lease
+lease.RENEW_MARGIN, lease.TERM_SECONDS = 0.03, 0.07  # so that the next life need not wait long for this one's lease
 
 
 def main(board, name):
