@@ -12,14 +12,17 @@ from pathlib import Path
 from typing import Any
 
 import ray
+from filelock import FileLock, Timeout
 from ray import serve
+from ray._private.state import available_resources_per_node
 from ray.exceptions import RayError
+from ray.serve.exceptions import RayServeException
 from ray.serve.handle import DeploymentHandle
 
 from hive_client.errors import HiveError, InvalidInput
 from judge_server.cluster.judge import RayJudge
 from judge_server.cluster.replica import Replica
-from judge_server.home import Home
+from judge_server.home import PRIVATE_FILE, Home
 
 _QUESTIONS_PER_REPLICA = 2  # one is on the wire while another is answered
 _CONNECT_SECONDS = 5.0
@@ -44,9 +47,8 @@ class Replicas:
 @contextmanager
 def deployed(address: str, home: Home, *, count: int | None = None, threads: int | None = None) -> Iterator[Replicas]:
     """Each replica takes `threads` of the cluster's CPUs, by default one. With no `count`, all that are free."""
-    threads, name = threads or 1, _application_name(home)
-    _connect(address)
-    try:
+    threads = threads or 1
+    with _application_name(home) as name, _connected(address):
         # Ray's own HTTP proxies would be a way in that asks for no key.
         serve.start(proxy_location="Disabled", logging_config=_QUIET)
         if name in serve.status().applications:  # left by a server that was killed
@@ -56,18 +58,26 @@ def deployed(address: str, home: Home, *, count: int | None = None, threads: int
         try:
             yield Replicas(_deploy(name, count, threads), count)
         finally:
-            serve.delete(name, _blocking=False)
-    finally:
-        ray.shutdown()
+            serve.delete(name)  # blocking: an order that is still on its way could be lost when we disconnect
 
 
-def _application_name(home: Home) -> str:
-    """The same after a restart, and another for each server that shares the cluster."""
+@contextmanager
+def _application_name(home: Home) -> Iterator[str]:
+    """The same after a restart. Two running servers with one name would delete each other's replicas."""
     server = f"{socket.gethostname()} {home.path.resolve()!a}"
-    return f"hive-judge-{hashlib.sha256(server.encode()).hexdigest()[:8]}"
+    lock = FileLock(home.path / "ray.lock", mode=PRIVATE_FILE)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise HiveError(f"another server with --ray is using {home.path}; give each its own --home") from None
+    try:
+        yield f"hive-judge-{hashlib.sha256(server.encode()).hexdigest()[:8]}"
+    finally:
+        lock.release()
 
 
-def _connect(address: str) -> None:
+@contextmanager
+def _connected(address: str) -> Iterator[None]:
     host, _, port = address.rpartition(":")
     # Ray would take `local` as an order to start a cluster, and `ray://` for its client, which Serve does not support.
     if address != "auto" and not (host and "/" not in host and port.isdecimal() and int(port) < 2**16):
@@ -80,16 +90,21 @@ def _connect(address: str) -> None:
         advice = "this machine must be one of its nodes: see `ray start --help`"
         raise HiveError(f"cannot join the Ray cluster at {address} ({error}); {advice}") from error
     logging.getLogger("ray.serve").setLevel(logging.ERROR)  # it warns of every replica that is slow to respond
+    try:
+        yield
+    except (RayError, RayServeException) as error:
+        raise HiveError(f"the Ray cluster at {address} failed ({_last_line(error)}); see `ray status`") from error
+    finally:
+        ray.shutdown()
 
 
 def _fitting(count: int | None, threads: int) -> int:
-    """Serve would wait for ever for room."""
-    free = ray.available_resources().get("CPU", 0)
-    nodes = [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
-    room = int(min(free // threads, sum(node["Resources"].get("CPU", 0) // threads for node in nodes)))
+    """Serve would wait for ever for room. A replica's CPUs must all be free on one node."""
+    free = [node.get("CPU", 0) for node in available_resources_per_node().values()]  # type: ignore[no-untyped-call]
+    room = int(sum(cpus // threads for cpus in free))
     if room < (count or 1):
         raise HiveError(
-            f"the cluster has {free:g} CPUs free, which is room for {room} replicas of {threads} each; "
+            f"the cluster has {sum(free):g} CPUs free, which is room for {room} replicas of {threads} each; "
             "add a node, or lower --replicas or --threads"
         )
     return count or room
@@ -109,5 +124,10 @@ def _deploy(name: str, count: int, threads: int) -> DeploymentHandle[Any]:
     try:
         return serve.run(deployment.bind(version("hive-judge"), threads), name=name, route_prefix=None)
     except RuntimeError as error:
-        cause = str(error).strip().splitlines()[-1]
+        cause = _last_line(error)
         raise HiveError(f"the replicas did not start ({cause}); every node needs this hive-judge[ray]") from error
+
+
+def _last_line(error: Exception) -> str:
+    """Ray puts a traceback in front of the cause."""
+    return str(error).strip().rpartition("\n")[2]

@@ -28,6 +28,11 @@ from tests.conftest import COMMAND, wait_until
 from tests.scaling.cluster import ENVIRONMENT
 
 KEY, BARS, CLIENTS = "the-key", {"deliver": 0.4}, 4
+TAKE_HALF_OF_EACH_NODE = """
+import sys, ray
+ray.init(sys.argv[1])
+assert ray.util.placement_group([{"CPU": 0.5}] * 2, "STRICT_SPREAD", lifetime="detached").wait(60)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -154,6 +159,9 @@ def test_the_life_of_a_server(cluster, tmp_path, hive_judge):
             wait_until(lambda: any(map(has_been_asked, set(replicas(root)) - {first, second})), 120)
             kill_with_a_question_in_hand(second)
 
+        assert "its own --home" in hive_judge("serve", "--port", 0, "--ray", address, status=1).stderr
+        assert answer(judge, expected[0][0]) == expected[0][1]
+
         server.kill()
 
     # A server that is started again takes the place of the replicas that it left, and one that is stopped leaves none.
@@ -161,4 +169,7 @@ def test_the_life_of_a_server(cluster, tmp_path, hive_judge):
         assert len(replicas(root)) == 1
         assert answer(judge, expected[0][0]) == expected[0][1]
     wait_until(lambda: not replicas(root), 120)
-    assert "room for 2 replicas" in hive_judge("serve", "--port", 0, "--ray", "auto", "--replicas", 3, status=1).stderr
+
+    subprocess.run([sys.executable, "-c", TAKE_HALF_OF_EACH_NODE, address], check=True)
+    refusal = hive_judge("serve", "--port", 0, "--ray", "auto", status=1).stderr
+    assert "1 CPUs free, which is room for 0 replicas" in refusal

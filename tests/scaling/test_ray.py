@@ -39,11 +39,12 @@ def test_replicas_need_a_cluster(hive_judge):
 
 @pytest.mark.parametrize(
     ("before", "printed"),
-    [("pass", "0"), ("sys.modules['ray'] = None", "pip install 'hive-judge[ray]'")],
-    ids=["usage statistics are off", "a missing extra is named"],
+    [("pass", "0 False"), ("sys.modules['ray'] = None", "pip install 'hive-judge[ray]'")],
+    ids=["usage statistics and uploads are off", "a missing extra is named"],
 )
 def test_importing(before, printed):
-    script = f"import os, sys; {before}; import judge_server.cluster; print(os.environ['RAY_USAGE_STATS_ENABLED'])"
+    settings = "os.environ['RAY_USAGE_STATS_ENABLED'], ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV"
+    script = f"import os, sys; {before}; import judge_server.cluster, ray; print({settings})"
     environment = os.environ | {"RAY_USAGE_STATS_ENABLED": "1"}
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert (done.stdout or done.stderr).strip().endswith(printed)
