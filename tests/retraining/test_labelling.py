@@ -144,6 +144,7 @@ def write_table(sheet, rows, delimiter=",", encoding="utf-8", above="", ending="
         ("TRUE", {"delimiter": ";", "encoding": "cp1252"}),
         ("1", {"delimiter": "\t", "encoding": "utf-8-sig", "ending": "\n"}),
         ("1,0", {"delimiter": ";", "above": "sep=;\nMonday's labels;;\n\n"}),
+        ("True", {"delimiter": "\t", "encoding": "utf-16"}),
         (" Y ", {"ending": "\r"}),
     ],
 )
@@ -161,6 +162,15 @@ def test_a_sheet_is_read_however_it_was_saved(files, path, tmp_path, yes, how):
         if slot.question != "deliver"
     }
     assert read_sheet(tmp_path / "q.csv", LabelFiles(path), "person") == []
+
+
+def test_quote_marks_in_plain_tsv_hide_no_row(path, tmp_path):
+    files = opened(path, make_run('"Never closed', 'A screen of 5"', '"quoted" at the start'))
+    header, *rows = sheet_rows(files, tmp_path / "q.csv")
+    rows = sorted(([*row[:2], "no", *row[3:]] for row in rows), key=lambda row: row[4])
+    text = "\n".join("\t".join(row).replace("\n", " ") for row in [header, *rows])
+    (tmp_path / "q.tsv").write_text(text, encoding="utf-8")
+    assert [slot.label for slot in read_sheet(tmp_path / "q.tsv", files, "person")] == [False] * 3
 
 
 def test_a_sheet_holds_no_formula_and_is_never_overwritten(files, tmp_path):
@@ -243,6 +253,13 @@ def test_saving_keeps_a_torn_last_line_to_the_byte(tmp_path, name):
     session.answer(session.current(), False)
     assert labels(load_runs(path)) == {("one", 1, "share"): False}
     assert path.read_bytes().endswith(b"}\n" + torn)
+
+
+def test_a_torn_file_in_utf16_is_saved_as_utf8(path):
+    path.write_text(run_line(make_run("Café")).decode() + '\n{"id": "Café', encoding="utf-16")
+    opened_again = LabelFiles(path)
+    opened_again.save(opened_again.runs)
+    assert path.read_bytes() == run_line(make_run("Café")) + '\n{"id": "Café'.encode()
 
 
 def test_guesses_come_from_asking_as_a_board_does():

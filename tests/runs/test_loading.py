@@ -1,6 +1,7 @@
 import json
 import logging
 
+import pandas
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -35,6 +36,9 @@ SAVED = {
     "two files joined": "".join("\ufeff" + lines(one) for one in RUNS),
     "array": json.dumps(RUNS),
     "indented array": "\ufeff\n" + json.dumps(RUNS, indent=2) + "\n",
+    "two arrays joined": "".join("\ufeff" + json.dumps([one]) + "\n" for one in RUNS),
+    "Windows PowerShell's >": lines(*RUNS).replace("\n", "\r\n").encode("utf-16"),
+    "Notepad's UTF-16 BE": ("\ufeff" + lines(*RUNS)).encode("utf-16-be"),
     "indented objects": "\n".join(json.dumps(one, indent=2) for one in RUNS),
     "label in title case": lines(*RUNS).replace("dead_end", "Dead End"),
     "label with a hyphen": lines(*RUNS).replace("dead_end", " DEAD-END"),
@@ -46,6 +50,22 @@ SAVED = {
 @pytest.mark.parametrize("name", ["runs.json", "runs.txt"])
 def test_every_ordinary_way_of_saving_gives_the_same_runs(load, way, name):
     assert [one.model_dump(exclude_unset=True) for one in load(SAVED[way], name)] == RUNS
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda table: table.to_json(),
+        lambda table: table.to_json(orient="records"),
+        lambda table: table.to_json(orient="records", lines=True),
+        lambda table: json.dumps(table.to_dict("records")),
+    ],
+)
+def test_what_pandas_fills_gaps_with_is_missing(load, save):
+    messages = [*run(source="bash", deliver={"b": True})["messages"], {"id": 2, "agent": "b", "text": "t"}]
+    runs = [run("one") | {"format": 1, "source": "s"}, run("two") | {"messages": messages}]
+    table = pandas.DataFrame([one | {"messages": pandas.DataFrame(one["messages"]).to_dict("records")} for one in runs])
+    assert [one.model_dump() for one in load(save(table))] == [one.model_dump() for one in load(lines(*runs))]
 
 
 def test_null_and_missing_labels_are_unknown(load):
@@ -96,10 +116,9 @@ def test_a_fault_in_an_array_names_the_line_of_its_run(load):
         load("[\n" + ",\n".join(map(json.dumps, [run(), run(kind=3)])) + "\n]")
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_other_encodings_are_refused_and_never_misread(load, encoding):
+def test_a_local_encoding_is_refused_and_never_misread(load):
     with pytest.raises(InvalidInput, match="save the file as UTF-8"):
-        load(lines(run()).encode(encoding, "replace"))
+        load(lines(run()).encode("cp1252", "replace"))
 
 
 def test_a_folder_gives_each_run_file_once(tmp_path):

@@ -4,6 +4,9 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Final
+
+import webencodings
 
 from hive_client.errors import InvalidInput
 from hive_client.inputs import shown
@@ -82,11 +85,14 @@ def _as_text(cell: str) -> str:
 
 def _filled_rows(path: Path) -> Iterator[tuple[int, str, str]]:
     # Ids and labels are ASCII, so it does no harm if a spreadsheet saved the other columns in a local encoding.
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    lines = text.split("\n")
+    text, _ = webencodings.decode(path.read_bytes(), webencodings.UTF8, errors="replace")
+    lines = io.StringIO(text, newline=None).readlines()
     start, delimiter, names = _header(path, lines)
     id_column, label_column = names.index("id"), names.index("label")
-    reader = csv.reader(io.StringIO("\n".join(lines[start:])), delimiter=delimiter, skipinitialspace=True, strict=True)
+    # Plain TSV, as from Google Sheets, has one row on each line, and a quote mark in it is just text.
+    is_plain_tsv = all(line.count("\t") == len(names) - 1 for line in lines[start:] if line.strip())
+    quoting: Final = csv.QUOTE_NONE if is_plain_tsv else csv.QUOTE_MINIMAL
+    reader = csv.reader(lines[start:], delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
     line = start + 1
     try:
         for cells in reader:
@@ -107,7 +113,7 @@ def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
                 if names.count("label") > 1:
                     raise InvalidInput(f"{path}:{number + 1}: two columns are named `label`; keep one")
                 return number, delimiter, names
-    raise InvalidInput(f"{path}: no row names the columns `id` and `label`; keep that row, and save as CSV in UTF-8")
+    raise InvalidInput(f"{path}: no row names the columns `id` and `label`; keep that row, and save as CSV")
 
 
 def _bare(cell: str) -> str:

@@ -1,6 +1,5 @@
 """Reading and writing run files: JSON Lines, a JSON array, or shorthand."""
 
-import codecs
 import json
 import logging
 import os
@@ -10,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import webencodings
 from pydantic import ValidationError
 
 from hive_client.errors import InvalidInput
@@ -21,15 +21,15 @@ logger = logging.getLogger(__name__)
 Paths = str | Path | Iterable[str | Path]
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".txt")
-# A byte order mark can stand between runs too, where files were joined end to end.
+# Where files were joined end to end, a byte order mark can stand between runs, and one array can follow another.
 _BETWEEN_LINES = re.compile(r"[\s\ufeff]*")
-_BETWEEN_ITEMS = re.compile(r"[\s,]*")
+_BETWEEN_ITEMS = re.compile(r"[\s,]*(?:\][\s\ufeff]*\[[\s,]*)*")
 
 
 class RunFile(NamedTuple):
     runs: list[Run]
     torn: bytes = b""
-    """A last line that was cut short, as it stands in the file."""
+    """A last line that was cut short, in UTF-8."""
 
 
 class _TornLine(NamedTuple):
@@ -89,10 +89,11 @@ def _files_under(folder: Path) -> list[Path]:
 
 
 def read_file(path: Path) -> RunFile:
+    # It obeys a byte order mark, and holds back a character that a torn last line cut in half.
+    decoder = webencodings.IncrementalDecoder(webencodings.UTF8, errors="strict")
     try:
-        content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
-        # An incremental decoder holds back a character that a torn last line cut in half.
-        text = codecs.getincrementaldecoder("utf-8")().decode(content)
+        content = path.read_bytes()
+        text = decoder.decode(content)
     except OSError as error:
         raise InvalidInput(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -104,8 +105,9 @@ def read_file(path: Path) -> RunFile:
     for line, value in _json_values(text.rstrip(), path):
         if isinstance(value, _TornLine):
             logger.warning("%s:%d: the last line is torn, and was left out", path, line)
-            return RunFile(runs, content[len(text[: value.start].encode()) :])
-        runs.append(_validated(value, f"{path}:{line}"))
+            torn = text[value.start :].encode()
+            return RunFile(runs, content[content.rindex(torn) :] if decoder.encoding is webencodings.UTF8 else torn)
+        runs += (_validated(record, f"{path}:{line}") for record in _records(value))
     return RunFile(runs)
 
 
@@ -117,7 +119,8 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[int, object]]:
         if not text.endswith("]"):
             raise InvalidInput(f"{path}:{len(text.splitlines())}: the JSON array is not closed")
         text, position, gap = text[:-1], text.index("[") + 1, _BETWEEN_ITEMS
-    decoder = json.JSONDecoder()
+    # pandas has NaN for what is missing.
+    decoder = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else float(name))
     line, counted = 1, 0
     while (skipped := gap.match(text, position)) and (start := skipped.end()) < len(text):
         line, counted = line + text.count("\n", counted, start), start
@@ -137,6 +140,13 @@ def _is_cut_short(error: Exception) -> bool:
     return isinstance(error, json.JSONDecodeError) and (
         error.msg.startswith("Unterminated string") or "}" not in error.doc[error.pos :]
     )
+
+
+def _records(value: object) -> list[object]:
+    """One run, or those of a table that is written by column, as pandas does by default."""
+    if isinstance(value, dict) and value.get("id") and all(isinstance(column, dict) for column in value.values()):
+        return [{field: column.get(row) for field, column in value.items()} for row in value["id"]]
+    return [value]
 
 
 def _validated(value: object, place: str) -> Run:

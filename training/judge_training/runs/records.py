@@ -106,6 +106,11 @@ class Run(_Record):
     def is_present(self, agent: str, message: Message) -> bool:
         return agent == message.agent or (message.focuses or {}).get(agent) != ABSENT
 
+    @field_validator("format", mode="before")
+    @classmethod
+    def _current_unless_given(cls, version: object) -> object:
+        return FORMAT if version is None else version
+
     @field_validator("format")
     @classmethod
     def _known_format(cls, version: int) -> int:
