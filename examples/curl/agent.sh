@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # An agent that needs no program but curl. It joins a run, says one thing, and prints what its siblings find.
+# Start the run first, as "From any language" in docs/hub.md shows.
 #
 #   HIVE_JUDGE_TOKEN=$(cat ~/.hive-judge/token) bash agent.sh RUN NAME FOCUS MESSAGE
 set -euo pipefail
