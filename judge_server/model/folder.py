@@ -10,10 +10,11 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from hive_client.errors import HiveError
+from judge_server.model.referral import Referral
 from judge_server.model.verdicts import Bars, Calibration
 
-FORMAT = 2
-"""Format 1 had no referee."""
+FORMAT = 3
+"""Format 1 had no referee, and format 2 had no `referral`."""
 
 HEADER = "judge.json"
 TOKENIZER = "tokenizer.json"
@@ -39,6 +40,7 @@ class Header:
     name: str
     bars: Bars = field(default_factory=Bars)
     calibration: Calibration = field(default_factory=Calibration)
+    referral: Referral = field(default_factory=Referral)
     checksums: Mapping[str, int]
     """CRC-32 by file name."""
     network: Mapping[str, Any]

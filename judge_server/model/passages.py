@@ -9,8 +9,6 @@ from typing import NamedTuple
 from hive_client.text import words
 from judge_server.model.tokens import Tokenizing, Window, remembered
 
-PAIR_TOKENS = 128
-
 _BREAK = re.compile(r"(?<=[^\d\W][.!?])\s+|(?<=[)`*\"'][.!?])\s+|\n+")
 _SENTENCE_TOKENS = 55
 _MOST_SENTENCES = 80
@@ -39,14 +37,15 @@ class Pair(NamedTuple):
 
 
 class Pairing:
-    def __init__(self, tokenizer_json: str) -> None:
+    def __init__(self, tokenizer_json: str, window: int) -> None:
+        self._window = window
         self._tokenize = Tokenizing(tokenizer_json)
         self._sentences = remembered(partial(_sentences, self._tokenize))
 
     def __call__(self, later: str, earlier: str) -> Pair:
         """The later note as the premise and the earlier as the hypothesis: does that still hold?"""
         new, old = self._sentences(later, _MOST_SENTENCES), self._sentences(earlier, _MOST_SENTENCES)
-        room = PAIR_TOKENS - len(self._tokenize.pair((), ()))
+        room = self._window - len(self._tokenize.pair((), ()))
         later_tokens = min(sum(len(sentence.ids) for sentence in new), round(_LATER_SHARE * room))
         hypothesis = _best(old, new, room - later_tokens)
         ids = self._tokenize.pair(_best(new, old, room - len(hypothesis)), hypothesis)

@@ -1,12 +1,15 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
 import hive_model
 from hive_client.errors import InvalidInput
+from hive_client.questions import Earlier
 from judge_server import LocalJudge
 from judge_server.model import folder
+from judge_server.model.referral import Referral
 from judge_server.model.verdicts import Bars, Calibration
 
 FILES = folder.ModelFolder.open(hive_model.FOLDER).header.files
@@ -34,13 +37,34 @@ def test_a_damaged_file_is_refused_by_name(copy, name):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"format": 3}, "format 3; this release reads up to 2"), ({"bars": {"share": 7}}, "share")]
+    ("change", "message"), [({"format": 4}, "format 4; this release reads up to 3"), ({"bars": {"share": 7}}, "share")]
 )
 def test_a_header_that_cannot_be_used_says_why(copy, change, message):
     header = copy / folder.HEADER
     header.write_text(json.dumps(json.loads(header.read_text()) | change))
     with pytest.raises(folder.ModelError, match=message):
         LocalJudge(copy)
+
+
+def test_a_header_of_format_2_refers_pairs_as_its_release_did(copy):
+    stored = json.loads((copy / folder.HEADER).read_text())
+    stored.pop("referral", None)
+    (copy / folder.HEADER).write_text(json.dumps(stored | {"format": 2}))
+    expected = Referral(window=128, unrelated=0.75, doubt=0.08, head_weight=0.7, referee_weight=0.9)
+    assert folder.ModelFolder.open(copy).header.referral == expected
+
+
+def test_the_header_says_how_much_the_referee_counts(copy):
+    def chance_of_retiring(**referral):
+        header = folder.ModelFolder.open(copy).header
+        folder.write_header(copy, replace(header, referral=replace(header.referral, **referral)))
+        earlier = [Earlier("The staging database is down.", same_agent=True)]
+        answer = LocalJudge(copy).relate("", "The staging database is back up.", earlier).answers[0]
+        return answer.probabilities["supersedes"] + answer.probabilities["contradicts"]
+
+    with_referee = chance_of_retiring(head_weight=1.0)
+    assert chance_of_retiring(referee_weight=0.0) == pytest.approx(chance_of_retiring(referee_weight=1.0, doubt=1.0))
+    assert with_referee > chance_of_retiring()
 
 
 def test_an_unknown_bar_is_refused():

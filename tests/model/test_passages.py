@@ -10,10 +10,11 @@ import hive_model
 from hive_client.questions import Earlier
 from judge_server import LocalJudge
 from judge_server.model import folder
-from judge_server.model.passages import PAIR_TOKENS, Pairing
+from judge_server.model.passages import Pairing
 
 TOKENIZER = (hive_model.FOLDER / folder.REFEREE_TOKENIZER).read_text(encoding="utf-8")
-pairing = Pairing(TOKENIZER)
+WINDOW = 128
+pairing = Pairing(TOKENIZER, WINDOW)
 texts = st.lists(st.sampled_from(["cache ", "x" * 300, ". ", "\n", "[SEP]", "東京", "not ", "it failed. " * 30])).map(
     "".join
 )
@@ -24,7 +25,7 @@ texts = st.lists(st.sampled_from(["cache ", "x" * 300, ". ", "\n", "[SEP]", "東
 def test_a_pair_fits_the_referee_and_neither_note_pushes_out_the_other(later, earlier):
     pair = pairing(f"{later} end", f"{earlier} end").ids
     middle = pair.index(pair[-1])
-    assert len(pair) <= PAIR_TOKENS
+    assert len(pair) <= WINDOW
     assert pair.count(pair[-1]) == 2
     assert 1 < middle < len(pair) - 2
 

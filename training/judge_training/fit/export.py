@@ -12,7 +12,6 @@ from torch import Tensor, nn
 from torch.export import Dim
 
 from judge_server.model import folder
-from judge_server.model.passages import PAIR_TOKENS
 from judge_server.model.tokens import WINDOW, Window
 from judge_training.fit.encoder import encode, encode_for_export
 from judge_training.fit.heads import PAIR_SCORES, Texts
@@ -101,7 +100,7 @@ def export_referee(referee: Referee, sample: Sequence[Tensor], path: Path) -> No
     """As `export_graphs`. `sample` holds padded batches."""
     referee.cpu().eval().settle()
     quantise(referee.encoder, referee.encoder.get_input_embeddings(), lambda: [referee(ids, ids > 0) for ids in sample])
-    shapes = {"ids": {1: Dim("tokens", min=3, max=PAIR_TOKENS)}}
+    shapes = {"ids": {1: Dim("tokens", min=3, max=referee.window)}}
     _save(_Referee(referee), {"ids": torch.arange(9)[None]}, shapes, path / folder.REFEREE)
 
 

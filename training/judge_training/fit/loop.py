@@ -1,6 +1,8 @@
 """The training loop. It saves its state as it goes, and carries on from there after a kill."""
 
+import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,7 +13,7 @@ from torch import Tensor, nn
 from judge_server.machine import release_free_memory
 
 _SAVE_EVERY_SECONDS = 60
-_TRIM_EVERY_STEPS = 8
+_TRIM_EVERY_STEPS = 3
 _WARM_UP = 0.06
 _LAYER_DECAY = 0.9
 _SMALLEST_MATRIX = 32
@@ -65,6 +67,11 @@ def fit(
     network.eval()
 
 
+def report(stage: str, done: int, total: int) -> None:
+    if done == total or done % max(1, total // 50) == 0:
+        print(f"{stage}: {done} of {total}", file=sys.stderr, flush=True)
+
+
 def layer_of(name: str) -> int | None:
     """The number of the encoder layer that a parameter belongs to."""
     return next((int(part) for part in name.split(".") if part.isdigit()), None)
@@ -72,16 +79,18 @@ def layer_of(name: str) -> int | None:
 
 def _optimizers(network: nn.Module, encoder_rate: float, head_rate: float) -> list[torch.optim.Optimizer]:
     """Muon for the heads' matrices, which start from nothing and have few steps to learn in; AdamW for the rest."""
-    groups, matrices = [], []
+    by_rate: defaultdict[float, list[Tensor]] = defaultdict(list)
+    matrices = []
     for name, weights in network.named_parameters():
         if not weights.requires_grad:
             continue
         if name.startswith("encoder."):
-            groups.append({"params": [weights], "lr": encoder_rate * _damping(network, name)})
+            by_rate[encoder_rate * _damping(network, name)].append(weights)
         elif weights.dim() == 2 and min(weights.shape) >= _SMALLEST_MATRIX:
             matrices.append(weights)
         else:
-            groups.append({"params": [weights], "lr": head_rate})
+            by_rate[head_rate].append(weights)
+    groups = [{"params": weights, "lr": rate} for rate, weights in by_rate.items()]
     return [
         torch.optim.AdamW(groups, weight_decay=0.01, fused=True),
         torch.optim.Muon(matrices, head_rate, adjust_lr_fn="match_rms_adamw"),

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,11 @@ from hive_client.errors import InvalidInput
 from judge_server import LocalJudge
 from judge_server.model import folder
 from judge_server.model.legibility import learn_words
+from judge_server.model.referral import Referral
 from judge_server.model.tokens import Tokenizing
 from judge_server.model.verdicts import Calibration
 from judge_training.calibration import calibrate
+from judge_training.corpus.opinions import load_opinions
 from judge_training.fit import loop
 from judge_training.fit.examples import labelled_texts, training_batches
 from judge_training.fit.export import export_graphs
@@ -27,6 +29,7 @@ from judge_training.fit.losses import judge_loss
 from judge_training.fit.network import JudgeNetwork
 from judge_training.fit.start import Start, describe, from_encoder, restore
 from judge_training.runs import Run
+from judge_training.runs.slots import QUESTIONS
 from judge_training.scoring import collect_answers
 
 OnProgress = Callable[[str, int, int], None]
@@ -46,10 +49,13 @@ class Recipe:
     head_rate: float
     referee: str | None = None
     """A folder whose referee is taken over as it is."""
+    referral: Referral = field(default_factory=Referral)
     frozen_layers: int = 0
     """How many of the encoder's lowest layers stay as they are. Each saves time and memory."""
     kept: float = 0.0
     """How far the trained weights are moved back to where they started. The blend does better on unfamiliar text."""
+    taught: bool = False
+    """Whether the teacher's opinions of the corpus are blended into its labels."""
     batch_tokens: int = 1000
     seed: int = 0
 
@@ -94,10 +100,12 @@ def make_model(
         "messages": sum(len(run.messages) for run in runs),
         "steps": len(batches),
     }
+    del made["referral"]
     made["base"] = folder.ModelFolder.open(Path(recipe.base)).header.name if is_judge else Path(recipe.base).name
     header = folder.Header(
         name=f"{recipe.name}-{fingerprint[:6]}",
         calibration=Calibration(length=start.calibration.length),
+        referral=recipe.referral,
         checksums=folder.checksums(draft),
         network=describe(start.network),
         training=made,
@@ -134,8 +142,11 @@ def _batches(epochs: Sequence[Sequence[Run]], start: Start, recipe: Recipe, work
     """Every batch, tokenised once into a memory-mapped file: memory stays flat, and resuming is an index."""
     datasets.disable_progress_bars()
     rows = datasets.List(datasets.List(datasets.Value("int32")))
+    targets = datasets.List(datasets.List(datasets.Value("float32")))
     features = datasets.Features(texts=datasets.List(rows), publish=rows, deliver=datasets.List(rows), relate=rows)
-    generate = partial(training_batches, epochs, Tokenizing(start.tokenizer), recipe.batch_tokens, recipe.seed)
+    features.update({f"{question}_targets": targets for question in QUESTIONS})
+    tokenize, opinions = Tokenizing(start.tokenizer), load_opinions() if recipe.taught else None
+    generate = partial(training_batches, epochs, tokenize, recipe.batch_tokens, recipe.seed, opinions)
     return datasets.Dataset.from_generator(generate, features, cache_dir=str(work / "batches"), fingerprint=work.name)
 
 

@@ -1,7 +1,7 @@
 """The referee: an NLI model that reads two notes side by side, and says whether the earlier one still holds."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -11,7 +11,6 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
 from hive_client.questions import RELATIONS
-from judge_server.model.passages import PAIR_TOKENS
 
 _COMMON_PIECES = 28_000
 _NLI_LABELS = {"supersedes": "contradiction", "contradicts": "contradiction", "supports": "entailment"}
@@ -25,14 +24,17 @@ class Referee(nn.Module):
     distances: Tensor
     settled: Tensor | None
 
-    def __init__(self, nli: Any) -> None:
+    def __init__(self, nli: Any, window: int, questions: Sequence[int]) -> None:
+        """`questions` holds the number of labels of each. The first is relate."""
         super().__init__()
+        self.window, self.questions = window, list(questions)
         config = nli.config
         self.encoder, self.pooler = nli.deberta, nli.pooler
-        self.out = nn.Linear(config.hidden_size, len(RELATIONS))
+        self.out = nn.Linear(config.hidden_size, sum(questions))
         rows = [config.label2id[_NLI_LABELS.get(relation, "neutral")] for relation in RELATIONS]
-        self.out.load_state_dict({name: _NLI_TRUST * part[rows] for name, part in nli.classifier.state_dict().items()})
-        offsets = torch.arange(PAIR_TOKENS, -PAIR_TOKENS, -1)
+        for name, part in nli.classifier.state_dict().items():
+            self.out.get_parameter(name).data[: len(rows)] = _NLI_TRUST * part[rows]
+        offsets = torch.arange(window, -window, -1)
         buckets = make_log_bucket_position(offsets, config.position_buckets, config.max_position_embeddings).long()
         table = self.encoder.encoder.get_rel_embedding().detach()
         self.register_buffer("distances", table[config.position_buckets + torch.stack([buckets, -buckets])])
@@ -45,7 +47,7 @@ class Referee(nn.Module):
         ).half()
 
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
-        """A logit per relation, for each row of `ids`. `mask` is False on padding."""
+        """A logit per label, for each row of `ids`. `mask` is False on padding."""
         embeddings = self.encoder.embeddings
         states = embeddings.LayerNorm(embeddings.word_embeddings(ids))
         for index, layer in enumerate(self.encoder.encoder.layer):
@@ -70,7 +72,7 @@ class Referee(nn.Module):
 
         def by_distance(tokens: Tensor, distances: Tensor) -> Tensor:
             """Each token scored against each distance, then sheared so that columns stand for tokens."""
-            near = by_head(distances).mT.narrow(-1, PAIR_TOKENS - length, 2 * length)
+            near = by_head(distances).mT.narrow(-1, self.window - length, 2 * length)
             scores: Tensor = (tokens.flatten(1, 2) @ near).reshape(*tokens.shape[:2], -1)
             return scores[..., length:].reshape(*tokens.shape[:3], -1)[..., :length]
 
@@ -81,7 +83,9 @@ class Referee(nn.Module):
         return (scores.softmax(-1) @ by_head(attention.value_proj(states))).movedim(0, -2).flatten(2)
 
 
-def from_nli(base: str, texts: Iterable[str]) -> tuple[Referee, str]:
+def from_nli(
+    base: str, texts: Iterable[str], window: int, questions: Sequence[int] = (len(RELATIONS),)
+) -> tuple[Referee, str]:
     """A referee and its tokenizer, which keeps only common pieces and those of `texts`: the rest weigh 37 MB."""
     nli = AutoModelForSequenceClassification.from_pretrained(base, dtype=torch.float32)
     tokenizer = AutoTokenizer.from_pretrained(base).backend_tokenizer
@@ -96,4 +100,4 @@ def from_nli(base: str, texts: Iterable[str]) -> tuple[Referee, str]:
     stored["model"]["vocab"] = [pieces[token] for token in kept]
     stored["added_tokens"] = [added for added in stored["added_tokens"] if added["id"] < _COMMON_PIECES]
     nli.set_input_embeddings(nn.Embedding.from_pretrained(nli.get_input_embeddings().weight[kept].detach()))
-    return Referee(nli), Tokenizer.from_str(json.dumps(stored)).to_str()
+    return Referee(nli, window, questions), Tokenizer.from_str(json.dumps(stored)).to_str()

@@ -48,6 +48,7 @@ def retrain(
         name=out.name,
         base=base or str(hive_model.FOLDER),
         referee=str(old.path) if is_judge(base) and old.header.has_referee else None,
+        referral=old.header.referral,
         lora=not full,
         encoder_rate=_FULL_RATE if full else _LORA_RATE,
         head_rate=_HEAD_RATE if is_judge(base) else _NEW_HEAD_RATE,
