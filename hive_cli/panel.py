@@ -4,14 +4,15 @@ import signal
 import sys
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hive_cli.output import JsonOption, print_json, print_table, print_text
 from hive_client.errors import InvalidInput
-from hive_panel import Landing, Panel, RunStatus
-from hive_panel.panel import shipped_classifier
+
+if TYPE_CHECKING:
+    from hive_panel import Landing, Panel, RunStatus
 
 app = typer.Typer(no_args_is_help=True, help="Run independent agents, then a judge that reconciles them.")
 
@@ -92,7 +93,7 @@ def status(
     Example:
       hive-judge panel status triage --watch
     """
-    panel = Panel(repo)
+    panel = _panel(repo)
     if every and (watch or run_id):
         raise InvalidInput("--all takes no run and no --watch")
     if every and as_json:
@@ -125,7 +126,7 @@ def logs(
     Example:
       hive-judge panel logs triage claude --follow
     """
-    for seat, line in Panel(repo).log_lines(run_id, name, follow=follow):
+    for seat, line in _panel(repo).log_lines(run_id, name, follow=follow):
         print_text(line if name else f"{seat} | {line}")
 
 
@@ -137,7 +138,7 @@ def brief(run_id: NewestRun = None, repo: Repo = Path(), as_json: JsonOption = F
     Example:
       hive-judge panel brief triage
     """
-    found = Panel(repo).brief(run_id)
+    found = _panel(repo).brief(run_id)
     if as_json:
         print_json(found.model_dump())
     else:
@@ -152,7 +153,7 @@ def stop(run_id: RunId, repo: Repo = Path(), as_json: JsonOption = False) -> Non
     Example:
       hive-judge panel stop triage
     """
-    _show(Panel(repo).stop(run_id), as_json)
+    _show(_panel(repo).stop(run_id), as_json)
 
 
 @app.command()
@@ -168,7 +169,7 @@ def promote(
     Example:
       hive-judge panel promote second-opinion --replace
     """
-    _show_landing(Panel(repo).promote(run_id, replace=replace), as_json)
+    _show_landing(_panel(repo).promote(run_id, replace=replace), as_json)
 
 
 @app.command()
@@ -179,7 +180,7 @@ def harvest(run_id: RunId, repo: Repo = Path(), as_json: JsonOption = False) -> 
     Example:
       hive-judge panel harvest triage
     """
-    _show_landing(Panel(repo).harvest(run_id), as_json)
+    _show_landing(_panel(repo).harvest(run_id), as_json)
 
 
 @app.command()
@@ -195,7 +196,7 @@ def clean(
     Example:
       hive-judge panel clean triage --yes
     """
-    removals = Panel(repo).clean(run_ids or (), remove=yes)
+    removals = _panel(repo).clean(run_ids or (), remove=yes)
     if as_json:
         print_json(removals)
         return
@@ -205,16 +206,22 @@ def clean(
         print_text("Nothing was removed. Add --yes to remove these." if removals else "There are no runs.")
 
 
-def _launching(repo: Path, suggest: bool) -> Panel:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Stop as Ctrl-C does, keeping the agents' work.
+def _panel(repo: Path, *, suggest: bool = False) -> "Panel":
+    from hive_panel.panel import Panel, shipped_classifier
+
     return Panel(repo, classifier=shipped_classifier if suggest else None)
+
+
+def _launching(repo: Path, suggest: bool) -> "Panel":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Stop as Ctrl-C does, keeping the agents' work.
+    return _panel(repo, suggest=suggest)
 
 
 def _announce(run_id: str) -> None:
     typer.echo(f"Started {run_id}. To follow it: hive-judge panel status {run_id} --watch", err=True)
 
 
-def _show(status: RunStatus, as_json: bool) -> None:
+def _show(status: "RunStatus", as_json: bool) -> None:
     if as_json:
         print_json(status)
         return
@@ -222,7 +229,7 @@ def _show(status: RunStatus, as_json: bool) -> None:
     print_text(f"\n{status.summary}")
 
 
-def _show_landing(landing: Landing, as_json: bool) -> None:
+def _show_landing(landing: "Landing", as_json: bool) -> None:
     if as_json:
         print_json(landing)
     else:
