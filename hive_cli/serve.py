@@ -71,7 +71,7 @@ def serve(
         folder = Home(home)
         access = serving.access_for(listener.getsockname()[0], folder, allow_host or (), host)
         if ray is None:
-            models = ModelSwitch(folder, lambda path: LocalJudge(path, bars=bars, threads=threads), model)
+            models = ModelSwitch(folder, partial(LocalJudge, bars=bars, threads=threads, _rest_helpers=True), model)
         else:
             from judge_server.cluster import deployed
 

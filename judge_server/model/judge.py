@@ -21,7 +21,6 @@ from hive_client.questions import (
     RelateAnswer,
     Related,
 )
-from hive_client.text import plain
 from judge_server.machine import usable_cpus
 from judge_server.model import folder, tokens
 from judge_server.model.legibility import why_unreadable
@@ -33,8 +32,6 @@ from judge_server.model.verdicts import Floats, Scaling
 Label = TypeVar("Label")
 
 _MOST_THREADS = 4
-_UNRELATED_ENOUGH, _DOUBT = 0.75, 0.08
-_HEAD_WEIGHT, _REFEREE_WEIGHT = 0.7, 0.9
 _UNRELATED = Related("none", {relation: float(relation == "none") for relation in RELATIONS})
 
 
@@ -49,17 +46,26 @@ class LocalJudge:
     """Answers the three questions from a model folder, by default the shipped one. Threads may share it."""
 
     def __init__(
-        self, model: Path | str | None = None, *, bars: Mapping[str, float] | None = None, threads: int | None = None
+        self,
+        model: Path | str | None = None,
+        *,
+        bars: Mapping[str, float] | None = None,
+        threads: int | None = None,
+        _rest_helpers: bool = False,  # Only for the server, which never forks, and joins its threads before it exits.
     ) -> None:
         opened = folder.ModelFolder.open(Path(model or hive_model.FOLDER))
         self.name = opened.header.name
         self.bars = opened.header.bars.overridden(bars or {})
         self._calibration = opened.header.calibration
+        # Before the tokenizers, or they would add to the peak of memory that loading the graphs makes.
+        self._runtime = Runtime(opened, threads or min(_MOST_THREADS, usable_cpus()), rest_helpers=_rest_helpers)
         tokenize = tokens.Tokenizing(opened.read(folder.TOKENIZER).decode())
         words = frozenset(opened.read(folder.WORDS).decode().split())
         self._prepare = tokens.remembered(partial(_prepare, tokenize, words))
-        self._pairing = Pairing(opened.read(folder.REFEREE_TOKENIZER).decode()) if opened.header.has_referee else None
-        self._runtime = Runtime(opened, threads or min(_MOST_THREADS, usable_cpus()))
+        self._referral = opened.header.referral
+        self._pairing = None
+        if opened.header.has_referee:
+            self._pairing = Pairing(opened.read(folder.REFEREE_TOKENIZER).decode(), self._referral.window)
 
     def publish(self, goal: str, focus: str, text: str, source: str = SAID) -> PublishAnswer:
         message = self._read(text, tokens.MESSAGE_TOKENS, "the text")
@@ -110,19 +116,13 @@ class LocalJudge:
         return RelateAnswer(answers=answers, model=self.name, truncated=truncated, unsure=unsure)
 
     def _refereed(self, logits: Floats, later: str, earlier: str) -> tuple[Floats, bool]:
-        """The relate head is good at telling whether two notes are related, and the slower referee at telling how."""
-        first = _named(RELATIONS, Scaling(), logits)
-        if (
-            not self._pairing
-            or first["none"] > _UNRELATED_ENOUGH
-            or first["supersedes"] + first["contradicts"] < _DOUBT
-        ):
+        if not (self._pairing and self._referral.is_needed(logits)):
             return logits, False
         pair = self._pairing(later, earlier)
-        return _HEAD_WEIGHT * logits + _REFEREE_WEIGHT * self._runtime.referee(pair.ids), pair.in_part
+        return self._referral.combined(logits, self._runtime.referee(pair.ids)), pair.in_part
 
     def _read(self, text: str, limit: int, role: str) -> _Text:
-        head, (windows, truncated), reason = self._prepare(text, limit)
+        (windows, truncated, head), reason = self._prepare(text, limit)
         if reason:
             return _Text(head, None, truncated, f"{role} cannot be read: {reason}")
         return _Text(head, self._runtime.read(windows), truncated, None)
@@ -130,9 +130,9 @@ class LocalJudge:
 
 def _prepare(
     tokenize: tokens.Tokenizing, words: frozenset[str], text: str, limit: int
-) -> tuple[str, tokens.Tokens, str | None]:
-    head = plain(tokens.head(text, limit))
-    return head, tokenize(text, limit), why_unreadable(head, words)
+) -> tuple[tokens.Tokens, str | None]:
+    read = tokenize(text, limit)
+    return read, why_unreadable(read.head, words)
 
 
 def _caveats(note: _Text, others: Sequence[_Text]) -> tuple[bool, str | None]:

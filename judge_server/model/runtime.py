@@ -1,15 +1,19 @@
 """Runs a model folder's graphs. Each window is read alone, so an answer never depends on what else is in flight."""
 
+import mmap
 import os
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from judge_server.machine import release_free_memory, usable_cpus
 from judge_server.model import folder
+from judge_server.model.helpers import Helpers
 from judge_server.model.siblings import commonness
 from judge_server.model.tokens import Window
 from judge_server.model.verdicts import Floats
@@ -17,8 +21,9 @@ from judge_server.model.verdicts import Floats
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read on import.
 import onnxruntime
 
-CACHED_TOKENS = 40_000
-"""About 45 MB: the focuses and recent notes of a few dozen runs."""
+CACHED_TOKENS = 30_000
+"""About 40 MB: the focuses and recent notes of a few dozen runs."""
+_ARENA_BYTES = 64 * 2**20  # In one piece, so that free parts merge. Only what passes touch is ever resident.
 
 
 class Reading(NamedTuple):
@@ -31,12 +36,15 @@ class Reading(NamedTuple):
 
 
 class Runtime:
-    def __init__(self, model: folder.ModelFolder, threads: int) -> None:
+    def __init__(self, model: folder.ModelFolder, threads: int, *, rest_helpers: bool = False) -> None:
+        # Loading a graph takes three or four times its size for a moment, so the costliest goes first.
+        self._referee = _session(model, folder.REFEREE, threads) if model.header.has_referee else None
         self._reader = _session(model, folder.READER, threads)
         self._deliver = _session(model, folder.DELIVER, 1)
         self._siblings = _session(model, folder.SIBLINGS, 1)
         self._relate = _session(model, folder.RELATE, 1)
-        self._referee = _session(model, folder.REFEREE, threads) if model.header.has_referee else None
+        encoders = [session for session in (self._reader, self._referee) if session and rest_helpers]
+        self._helpers = Helpers(encoders, threads, usable_cpus(), _cancelled())
         self._cache: OrderedDict[Window, Reading] = OrderedDict()
         self._cached_tokens = 0
         self._lock = threading.Lock()
@@ -61,7 +69,8 @@ class Runtime:
     def referee(self, pair: Window) -> Floats:
         """A logit per relation."""
         assert self._referee
-        logits: Floats = self._referee.run(None, {"ids": np.array([pair], dtype=np.int64)})[0][0]
+        with self._helpers.one_pass():
+            logits: Floats = self._referee.run(None, {"ids": np.array([pair], dtype=np.int64)})[0][0]
         return logits
 
     def _read(self, window: Window) -> Reading:
@@ -70,9 +79,9 @@ class Runtime:
                 self._cache.move_to_end(window)
                 return reading
         ids = np.array(window, dtype=np.int64)
-        tokens, publish = self._reader.run(None, {"ids": ids[None]})
-        # Copied, or each cached array would pin a block of onnxruntime's arena.
-        reading = Reading(ids, tokens[0].copy(), publish.copy())
+        with self._helpers.one_pass():
+            tokens, publish = self._reader.run(None, {"ids": ids[None]})
+        reading = Reading(ids, _off_heap(tokens[0]), publish.copy())
         with self._lock:
             if window not in self._cache:
                 self._cache[window] = reading
@@ -95,11 +104,39 @@ def _pair(head: Any, note: Reading, other: Reading, flag: int, common: Floats) -
     return scores
 
 
+def _off_heap(array: NDArray[np.float16]) -> NDArray[np.float16]:
+    """A copy in pages of its own. Among the short-lived buffers of passes, it would keep them from being given back."""
+    copy: NDArray[np.float16] = np.ndarray(array.shape, array.dtype, mmap.mmap(-1, array.nbytes))
+    copy[...] = array
+    return copy
+
+
+@cache
+def _register_arena() -> None:
+    """One for all graphs: with one each, every graph would keep the memory of its own largest passes."""
+    cpu = onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    )
+    onnxruntime.create_and_register_allocator(cpu, onnxruntime.OrtArenaCfg({"initial_chunk_size_bytes": _ARENA_BYTES}))
+
+
+def _cancelled() -> Any:
+    options = onnxruntime.RunOptions()
+    options.terminate = True
+    options.log_severity_level = 4
+    return options
+
+
 def _session(model: folder.ModelFolder, name: str, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # It keeps a plan for every input length.
+    options.enable_mem_reuse = False  # It keeps a buffer from its first use in a pass to its last.
+    _register_arena()
+    options.add_session_config_entry("session.use_env_allocators", "1")
+    # Weights stay out of that arena, which never shrinks, so that a replaced model is freed.
+    options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # A thread that spins for long takes the core from other requests.
     options.add_session_config_entry("session.intra_op.spin_duration_us", "50")
@@ -114,4 +151,6 @@ def _session(model: folder.ModelFolder, name: str, threads: int) -> Any:
     # The session keeps the file's bytes only to build itself again on another provider.
     session.disable_fallback()
     session._model_bytes = None
+    del content
+    release_free_memory()
     return session

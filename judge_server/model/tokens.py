@@ -29,6 +29,8 @@ Result = TypeVar("Result")
 class Tokens(NamedTuple):
     windows: list[Window]
     truncated: bool
+    head: str
+    """The start of the text, made plain. It holds all that is in the windows."""
 
 
 class Tokenizing:
@@ -38,33 +40,35 @@ class Tokenizing:
         self._tokenizer.no_truncation()
         # "[SEP]" in a message is text, not a separator.
         self._tokenizer.encode_special_tokens = True
+        # Its cache of words takes megabytes for each thread, to save a thousandth of a question's time.
+        if resize_cache := getattr(self._tokenizer.model, "_resize_cache", None):
+            resize_cache(0)
         marks = self._tokenizer.encode("").ids
         self._opening, self._closing = tuple(marks[:1]), tuple(marks[1:])
 
     def __call__(self, text: str, limit: int) -> Tokens:
         """The first `limit` tokens of `text`, in windows of equal size."""
-        start = head(text, limit)
-        ids = self.ids(start)
+        start = text[: limit * _MOST_CHARS_PER_TOKEN]  # So that a huge text costs no more than a long one.
+        head = plain(start)
+        ids = self._ids(head)
         truncated = len(ids) > limit or len(start) < len(text.rstrip())
         ids = ids[:limit]
         count = max(1, math.ceil((len(ids) - _OVERLAP) / (WINDOW - 2 - _OVERLAP)))
         step = max(1, math.ceil((len(ids) - _OVERLAP) / count))
         spans = (ids[index * step : (index + 1) * step + _OVERLAP] for index in range(count))
-        return Tokens([(*self._opening, *span, *self._closing) for span in spans], truncated)
+        return Tokens([(*self._opening, *span, *self._closing) for span in spans], truncated, head)
 
     def ids(self, text: str) -> Window:
-        ids = self._tokenizer.encode(_without_layout(text), add_special_tokens=False).ids
-        # A unigram vocabulary finds its own separator in a text, whatever the setting above.
-        marks = self._opening + self._closing
-        return tuple(token for token in ids if token not in marks)
+        return self._ids(plain(text))
 
     def pair(self, first: Window, second: Window) -> Window:
         return (*self._opening, *first, *self._closing, *second, *self._closing)
 
-
-def head(text: str, limit: int) -> str:
-    """Enough of `text` to fill `limit` tokens, so that a huge text costs no more than a long one."""
-    return text[: limit * _MOST_CHARS_PER_TOKEN]
+    def _ids(self, plain_text: str) -> Window:
+        ids = self._tokenizer.encode(_without_layout(plain_text), add_special_tokens=False).ids
+        # A unigram vocabulary finds its own separator in a text, whatever the setting above.
+        marks = self._opening + self._closing
+        return tuple(token for token in ids if token not in marks)
 
 
 def remembered(function: Callable[[str, int], Result]) -> Callable[[str, int], Result]:
@@ -75,4 +79,4 @@ def remembered(function: Callable[[str, int], Result]) -> Callable[[str, int], R
 
 def _without_layout(text: str) -> str:
     """Indents, rulers and emphasis cost tokens, and would teach the model that formatting marks a fact."""
-    return " ".join(_RULER.sub(r"\1\1\1", _MARKUP.sub("", plain(text))).split())
+    return " ".join(_RULER.sub(r"\1\1\1", _MARKUP.sub("", text)).split())
