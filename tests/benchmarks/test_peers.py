@@ -5,10 +5,14 @@ from unittest.mock import patch
 
 import pytest
 
-from benchmarks.peers import bare_loop, judges, trace, verdicts
+import hive_model
+from benchmarks.peers import bare_loop, judges, soak, trace, verdicts
 from benchmarks.peers.client import play
 from benchmarks.peers.recording import in_passages, record
 from benchmarks.peers.server import OURS, started
+from judge_server.model import folder
+from judge_server.model.runtime import CACHED_TOKENS
+from judge_server.model.tokens import Tokenizing
 from judge_training.corpus import load_corpus
 from judge_training.runs import load_runs
 from judge_training.runs.playback import EXAMPLE
@@ -82,3 +86,15 @@ def test_the_torch_peer_runs_the_shipped_weights(scripts, shipped_judge):
     related = relate.put_to(shipped_judge).answers[0].probabilities
     assert theirs[1]["answers"][0]["probabilities"] == pytest.approx(dict(related), abs=0.15)
     assert theirs[2]["answers"][0]["p"] == pytest.approx(deliver.put_to(shipped_judge).answers[0].p, abs=0.15)
+
+
+def test_each_lap_of_the_soak_asks_the_whole_trace_about_more_new_text_than_the_cache_holds(scripts):
+    first, second = (list(soak.lap(20_000)) for _ in range(2))
+    assert len(first) == 20_000
+    assert sum(question.name == "relate" for question in first) == sum(
+        question.name == "relate" for turn in turns_of(scripts) for question in turn
+    )
+    texts, later = ({question.body["text"] for question in lap if "text" in question.body} for lap in (first, second))
+    assert not texts & later
+    tokenize = Tokenizing((hive_model.FOLDER / folder.TOKENIZER).read_text(encoding="utf-8"))
+    assert sum(len(tokenize.ids(text)) for text in texts) > CACHED_TOKENS
