@@ -30,7 +30,7 @@ FIRST_STAGE = Recipe(
 )
 SECOND_STAGE = replace(FIRST_STAGE, name="hive-judge", encoder_rate=1e-4, head_rate=1e-3, frozen_layers=4, kept=0.25)
 
-_HARD_CASES = ("r-", "q-stuck-", "s-", "t-", "u-", "v-", "w-", "x-", "y-")
+_HARD_CASES = ("r-", "q-stuck-", "s-", "t-", "u-", "v-", "w-", "x-", "y-", "z")
 """The ids of the runs that were written against the first stage's mistakes."""
 _LONG_MESSAGE_CHARS = 330
 _REMINDERS = 300
