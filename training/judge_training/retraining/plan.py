@@ -21,6 +21,8 @@ HELD_OUT = 0.2
 """The share of the labels that proves the model. As many again fit its bars, if that is enough to do so."""
 ENOUGH_FOR_BARS = 30
 """Labels of each class of a question."""
+CORPUS_TEST_RUNS = 150
+"""Both judges answer all of them, which for the whole split would take longer than a small training."""
 
 _CHARS_PER_TOKEN = 3.5
 _FEWEST_SOURCES = 3
@@ -67,7 +69,8 @@ def make_plan(
     if not new_base:
         # Fitted to the corpus again, a judge's bars would undo what it has just learnt of the user's text.
         calibration = keeping(calibration, lambda slot: slot.question in fitted)
-    return Plan(mixed, calibration, own.test, corpus.test, own, tokens, [*warnings, *thin_classes(own.train)])
+    corpus_test = random.Random(0).sample(corpus.test, min(CORPUS_TEST_RUNS, len(corpus.test)))
+    return Plan(mixed, calibration, own.test, corpus_test, own, tokens, [*warnings, *thin_classes(own.train)])
 
 
 def _split(slots: Sequence[Slot]) -> tuple[Splits, list[str]]:
