@@ -10,9 +10,8 @@ from pathlib import Path
 from judge_server import LocalJudge
 from judge_server.model import folder
 from judge_training.corpus import load_corpus
-from judge_training.fit.loop import report
 from judge_training.fit.pipeline import make_model
-from judge_training.fit.shipped import FIRST_STAGE, first_stage
+from judge_training.fit.shipped import FIRST_STAGE, first_stage, report
 from judge_training.runs import load_runs
 from judge_training.scoring import collect_answers, compute_figures
 

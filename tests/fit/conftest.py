@@ -1,6 +1,6 @@
 import pytest
 import torch
-from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
 import hive_model
 from judge_server.model import folder
@@ -27,32 +27,3 @@ def tiny_encoder(tmp_path_factory):
         return path
 
     return make
-
-
-@pytest.fixture(scope="session")
-def tiny_nli(tmp_path_factory):
-    """A real, untrained DeBERTa-v3 of four layers."""
-    path = tmp_path_factory.mktemp("nli")
-    tokenizer = PreTrainedTokenizerFast(tokenizer_file=str(hive_model.FOLDER / folder.REFEREE_TOKENIZER))
-    config = AutoConfig.for_model(
-        "deberta-v2",
-        vocab_size=len(tokenizer),
-        hidden_size=64,
-        pooler_hidden_size=64,
-        intermediate_size=64,
-        num_hidden_layers=4,
-        num_attention_heads=2,
-        relative_attention=True,
-        position_buckets=256,
-        position_biased_input=False,
-        pos_att_type=["p2c", "c2p"],
-        share_att_key=True,
-        norm_rel_ebd="layer_norm",
-        initializer_range=0.15,
-        label2id={"contradiction": 0, "entailment": 1, "neutral": 2},
-        id2label={0: "contradiction", 1: "entailment", 2: "neutral"},
-    )
-    torch.manual_seed(0)
-    AutoModelForSequenceClassification.from_config(config).save_pretrained(path)
-    tokenizer.save_pretrained(path)
-    return str(path)

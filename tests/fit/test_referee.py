@@ -4,8 +4,9 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from transformers import AutoModelForSequenceClassification, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModelForSequenceClassification, PreTrainedTokenizerFast
 
+import hive_model
 from hive_client.questions import RELATIONS
 from judge_server.model import folder
 from judge_server.model.passages import Pairing
@@ -13,6 +14,35 @@ from judge_training.fit import augment, refereeing
 from judge_training.fit.referee import from_nli
 
 WINDOW = 192
+
+
+@pytest.fixture(scope="module")
+def tiny_nli(tmp_path_factory):
+    """A real, untrained DeBERTa-v3 of four layers."""
+    path = tmp_path_factory.mktemp("nli")
+    tokenizer = PreTrainedTokenizerFast(tokenizer_file=str(hive_model.FOLDER / folder.REFEREE_TOKENIZER))
+    config = AutoConfig.for_model(
+        "deberta-v2",
+        vocab_size=len(tokenizer),
+        hidden_size=64,
+        pooler_hidden_size=64,
+        intermediate_size=64,
+        num_hidden_layers=4,
+        num_attention_heads=2,
+        relative_attention=True,
+        position_buckets=256,
+        position_biased_input=False,
+        pos_att_type=["p2c", "c2p"],
+        share_att_key=True,
+        norm_rel_ebd="layer_norm",
+        initializer_range=0.15,
+        label2id={"contradiction": 0, "entailment": 1, "neutral": 2},
+        id2label={0: "contradiction", 1: "entailment", 2: "neutral"},
+    )
+    torch.manual_seed(0)
+    AutoModelForSequenceClassification.from_config(config).save_pretrained(path)
+    tokenizer.save_pretrained(path)
+    return str(path)
 
 
 @pytest.mark.parametrize("length", [3, 40, WINDOW])
@@ -44,7 +74,7 @@ def test_a_referee_learns_and_its_exported_graph_keeps_that(tiny_nli, runs, tmp_
     pairs = [refereeing.Pair(later, earlier, relation) for later, relation in zip(laters, RELATIONS, strict=True)]
     monkeypatch.setattr(refereeing, "draw_pairs", lambda *_: pairs * 300)
     monkeypatch.setattr(refereeing, "_RATE", 3e-3)
-    refereeing.make_referee([runs], {}, tiny_nli, WINDOW, tmp_path, lambda *_: None)
+    refereeing.make_referee([runs], tiny_nli, WINDOW, tmp_path, lambda *_: None)
 
     session = onnxruntime.InferenceSession(tmp_path / folder.REFEREE)
     pairing = Pairing((tmp_path / folder.REFEREE_TOKENIZER).read_text(encoding="utf-8"), WINDOW)
@@ -62,8 +92,8 @@ def test_pairs_are_drawn_with_their_labels(runs, monkeypatch):
         for earlier in run.messages
         if later.relate is not None and earlier.id < later.id
     }
-    drawn = refereeing.draw_pairs(runs, {}, random.Random(0))
-    assert {pair[:3] for pair in drawn} <= labelled
+    drawn = refereeing.draw_pairs(runs, random.Random(0))
+    assert set(drawn) <= labelled
     assert {"supersedes", "supports", "none"} <= {pair.relation for pair in drawn}
 
 

@@ -72,7 +72,7 @@ def test_a_killed_training_resumes_to_the_same_weights(tiny_encoder, runs, tmp_p
     base, steps_taken = str(tiny_encoder("modernbert")), []
 
     def train(checkpoint, die_at=None):
-        def on_step(step, _loss):
+        def on_step(step, _steps):
             steps_taken.append(step)
             if step == die_at:
                 raise KeyboardInterrupt
@@ -89,6 +89,14 @@ def test_a_killed_training_resumes_to_the_same_weights(tiny_encoder, runs, tmp_p
         train("killed.pt", die_at=2)
     torch.testing.assert_close(train("killed.pt"), whole)
     assert steps_taken == [1, 2, 3, 4] * 2
+
+
+def test_weights_are_moved_part_of_the_way_back():
+    layer = torch.nn.Linear(1, 1)
+    torch.nn.init.constant_(layer.weight, 0)
+    with loop.keeping(layer, 0.25):
+        torch.nn.init.constant_(layer.weight, 8)
+    assert layer.weight.item() == 6
 
 
 def test_variations_keep_labels_and_leave_tool_results_unwrapped(runs):

@@ -3,13 +3,11 @@
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypedDict, cast
+from typing import TypedDict
 
 from hive_client.questions import KINDS, RELATIONS, SAID
 from judge_server.model.tokens import FOCUS_TOKENS, NOTE_TOKENS, Tokenizing, Window
-from judge_training.corpus.opinions import Opinion, Opinions, key
 from judge_training.fit import augment
-from judge_training.fit.targets import YES_OR_NO, Target, target
 from judge_training.runs import Run
 from judge_training.runs.questions import (
     Case,
@@ -21,8 +19,9 @@ from judge_training.runs.questions import (
     relate_cases,
 )
 
-EARLIER_NOTES = 8
+UNKNOWN = -100
 
+_EARLIER_NOTES = 8
 _REGROUP_RATE = 0.25
 _MOST_SIBLINGS = 12
 _TWIN_RATE = 0.08
@@ -30,65 +29,49 @@ _TWIN_CHARS = 300
 
 
 class Batch(TypedDict):
-    """Rows hold indices into `texts`, then a flag. Each row has a target, in the same order."""
+    """Rows hold indices into `texts`, then a flag, then labels as indices or `UNKNOWN`."""
 
     texts: list[list[Window]]
     publish: list[list[int]]
-    """text, from a tool"""
+    """text, from a tool, share, kind"""
     deliver: list[list[list[int]]]
-    """Per note, a row for each sibling: note, focus, kind"""
+    """Per note, a row for each sibling: note, focus, kind, label"""
     relate: list[list[int]]
-    """later, earlier, 0. Who wrote them picks a bar; it must not sway the probabilities."""
-    share_targets: list[Target]
-    kind_targets: list[Target]
-    deliver_targets: list[Target]
-    relate_targets: list[Target]
+    """later, earlier, 0, label. Who wrote them picks a bar; it must not sway the probabilities."""
 
 
 class BatchBuilder:
-    def __init__(self, tokenize: Tokenizing, opinions: Opinions | None = None) -> None:
+    def __init__(self, tokenize: Tokenizing) -> None:
+        self.batch = Batch(texts=[], publish=[], deliver=[], relate=[])
+        self.tokens = 0
         self._tokenize = tokenize
-        self._opinions = opinions or {}
-        self._start()
+        self._places: dict[str, int] = {}
 
     def add(self, case: Case) -> None:
-        def opinion(question: str, other: str | int = "") -> Opinion | None:
-            return self._opinions.get(case.run, {}).get(key(case.message, question, other))
-
         if isinstance(case, PublishCase):
-            self.batch["publish"].append([self._place(case.text), int(case.source != SAID)])
-            self.batch["share_targets"].append(target(case.share, YES_OR_NO, opinion("share")))
-            self.batch["kind_targets"].append(target(case.kind, KINDS, opinion("kind")))
+            share = UNKNOWN if case.share is None else int(case.share)
+            kind = UNKNOWN if case.kind is None else KINDS.index(case.kind)
+            self.batch["publish"].append([self._place(case.text), int(case.source != SAID), share, kind])
         elif isinstance(case, DeliverCase):
             note, kind = self._place(case.note), KINDS.index(case.kind)
-            self.batch["deliver"].append([[note, self._place(focus, FOCUS_TOKENS), kind] for focus in case.focuses])
-            self.batch["deliver_targets"] += (
-                target(label, YES_OR_NO, opinion("deliver", receiver))
-                for receiver, label in zip(case.receivers, case.labels, strict=True)
+            self.batch["deliver"].append(
+                [
+                    [note, self._place(focus, FOCUS_TOKENS), kind, UNKNOWN if label is None else int(label)]
+                    for focus, label in zip(case.focuses, case.labels, strict=True)
+                ]
             )
         elif isinstance(case, RelateCase):
-            for other, earlier, relation in zip(case.earlier_ids, case.earlier, case.labels, strict=True):
-                self._add_pair(case.later, earlier.text, target(relation, RELATIONS, opinion("relate", other)))
+            self.batch["relate"] += (
+                [self._place(case.later), self._place(earlier.text), 0, RELATIONS.index(label)]
+                for earlier, label in zip(case.earlier, case.labels, strict=True)
+                if label is not None
+            )
 
     def add_twin(self, note: str, twin: str) -> None:
         """`twin` contradicts `note`. A plain repeat goes beside it, so that being a near-copy tells nothing."""
-        self._add_pair(twin, note, target("contradicts", RELATIONS))
-        self._add_pair(note, note, target("supports", RELATIONS))
-
-    def take(self) -> Batch:
-        batch = self.batch
-        self._start()
-        return batch
-
-    def _start(self) -> None:
-        self.batch = cast(Batch, {name: [] for name in Batch.__annotations__})
-        self.tokens = 0
-        self._places: dict[str, int] = {}
-
-    def _add_pair(self, later: str, earlier: str, wanted: Target) -> None:
-        if any(wanted):
-            self.batch["relate"].append([self._place(later), self._place(earlier), 0])
-            self.batch["relate_targets"].append(wanted)
+        for later, relation in ((twin, "contradicts"), (note, "supports")):
+            row = [self._place(later), self._place(note), 0, RELATIONS.index(relation)]
+            self.batch["relate"].append(row)
 
     def _place(self, text: str, limit: int = NOTE_TOKENS) -> int:
         if text not in self._places:
@@ -99,13 +82,11 @@ class BatchBuilder:
         return self._places[text]
 
 
-def training_batches(
-    epochs: Sequence[Sequence[Run]], tokenize: Tokenizing, tokens: int, seed: int, opinions: Opinions | None = None
-) -> Iterator[Batch]:
+def training_batches(epochs: Sequence[Sequence[Run]], tokenize: Tokenizing, tokens: int, seed: int) -> Iterator[Batch]:
     """Batches of about `tokens` tokens. A run stays together unless it is long, since its questions share texts."""
     chance = random.Random(seed)
     names = augment.names_in(epochs[0])
-    builder = BatchBuilder(tokenize, opinions)
+    builder = BatchBuilder(tokenize)
     for run in (run for runs in epochs for run in chance.sample(runs, len(runs))):
         for case in _regrouped(_cases(augment.varied(run, names, chance)), chance):
             builder.add(case)
@@ -114,15 +95,17 @@ def training_batches(
                 if twin := augment.contradiction(case.text, chance):
                     builder.add_twin(case.text, twin)
             if builder.tokens > 3 * tokens:
-                yield builder.take()
+                yield builder.batch
+                builder = BatchBuilder(tokenize)
         if builder.tokens >= tokens:
-            yield builder.take()
+            yield builder.batch
+            builder = BatchBuilder(tokenize)
     if builder.tokens:
-        yield builder.take()
+        yield builder.batch
 
 
 def _cases(run: Run) -> Iterable[Case]:
-    cases = [*publish_cases([run]), *deliver_cases([run]), *relate_cases([run], nearest=EARLIER_NOTES)]
+    cases = [*publish_cases([run]), *deliver_cases([run]), *relate_cases([run], nearest=_EARLIER_NOTES)]
     return sorted(cases, key=lambda case: case.message)
 
 
@@ -142,12 +125,12 @@ def _regrouped(cases: Iterable[Case], chance: random.Random) -> Iterator[Case]:
         if not isinstance(case, DeliverCase):
             yield case
             continue
-        siblings = chance.sample(list(zip(case.receivers, case.focuses, case.labels, strict=True)), len(case.focuses))
+        siblings = chance.sample(list(zip(case.focuses, case.labels, strict=True)), len(case.focuses))
         size = chance.randint(1, 2) if chance.random() < _REGROUP_RATE else _MOST_SIBLINGS
         for start in range(0, len(siblings), size):
-            receivers, focuses, labels = zip(*siblings[start : start + size], strict=True)
+            focuses, labels = zip(*siblings[start : start + size], strict=True)
             if any(label is not None for label in labels):
-                yield replace(case, receivers=receivers, focuses=focuses, labels=labels)
+                yield replace(case, focuses=focuses, labels=labels)
 
 
 def _suits_a_twin(case: Case) -> bool:

@@ -1,9 +1,8 @@
 """The training loop. It saves its state as it goes, and carries on from there after a kill."""
 
-import sys
 import time
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,7 +30,7 @@ def fit(
     head_rate: float,
     seed: int,
     checkpoint: Path,
-    on_step: Callable[[int, float], None],
+    on_step: Callable[[int, int], None],
 ) -> None:
     steps = len(batches)
     trained = [weights for weights in network.parameters() if weights.requires_grad]
@@ -63,13 +62,17 @@ def fit(
             saved = time.monotonic()
         if step % _TRIM_EVERY_STEPS == 0:
             release_free_memory()  # Batches of every size leave the heap full of holes.
-        on_step(step + 1, loss.item())
+        on_step(step + 1, steps)
     network.eval()
 
 
-def report(stage: str, done: int, total: int) -> None:
-    if done == total or done % max(1, total // 50) == 0:
-        print(f"{stage}: {done} of {total}", file=sys.stderr, flush=True)
+@contextmanager
+def keeping(network: nn.Module, share: float) -> Iterator[None]:
+    """Afterwards the weights move `share` of the way back to where they were, which does better on unfamiliar text."""
+    before = {name: weights.detach().clone() for name, weights in network.named_parameters() if share}
+    yield
+    for name, weights in before.items():
+        network.to(weights.device).get_parameter(name).data.lerp_(weights, share)
 
 
 def layer_of(name: str) -> int | None:
@@ -79,18 +82,16 @@ def layer_of(name: str) -> int | None:
 
 def _optimizers(network: nn.Module, encoder_rate: float, head_rate: float) -> list[torch.optim.Optimizer]:
     """Muon for the heads' matrices, which start from nothing and have few steps to learn in; AdamW for the rest."""
-    by_rate: defaultdict[float, list[Tensor]] = defaultdict(list)
-    matrices = []
+    groups, matrices = [], []
     for name, weights in network.named_parameters():
         if not weights.requires_grad:
             continue
         if name.startswith("encoder."):
-            by_rate[encoder_rate * _damping(network, name)].append(weights)
+            groups.append({"params": [weights], "lr": encoder_rate * _damping(network, name)})
         elif weights.dim() == 2 and min(weights.shape) >= _SMALLEST_MATRIX:
             matrices.append(weights)
         else:
-            by_rate[head_rate].append(weights)
-    groups = [{"params": weights, "lr": rate} for rate, weights in by_rate.items()]
+            groups.append({"params": [weights], "lr": head_rate})
     return [
         torch.optim.AdamW(groups, weight_decay=0.01, fused=True),
         torch.optim.Muon(matrices, head_rate, adjust_lr_fn="match_rms_adamw"),

@@ -21,7 +21,6 @@ from judge_server.model.referral import Referral
 from judge_server.model.tokens import Tokenizing
 from judge_server.model.verdicts import Calibration
 from judge_training.calibration import calibrate
-from judge_training.corpus.opinions import load_opinions
 from judge_training.fit import loop
 from judge_training.fit.examples import labelled_texts, training_batches
 from judge_training.fit.export import export_graphs
@@ -29,7 +28,6 @@ from judge_training.fit.losses import judge_loss
 from judge_training.fit.network import JudgeNetwork
 from judge_training.fit.start import Start, describe, from_encoder, restore
 from judge_training.runs import Run
-from judge_training.runs.slots import QUESTIONS
 from judge_training.scoring import collect_answers
 
 OnProgress = Callable[[str, int, int], None]
@@ -53,9 +51,7 @@ class Recipe:
     frozen_layers: int = 0
     """How many of the encoder's lowest layers stay as they are. Each saves time and memory."""
     kept: float = 0.0
-    """How far the trained weights are moved back to where they started. The blend does better on unfamiliar text."""
-    taught: bool = False
-    """Whether the teacher's opinions of the corpus are blended into its labels."""
+    """See `loop.keeping`."""
     batch_tokens: int = 1000
     seed: int = 0
 
@@ -80,10 +76,8 @@ def make_model(
     is_judge = folder.is_model(recipe.base)
     start = restore(Path(recipe.base)) if is_judge else from_encoder(recipe.base, runs)
     batches = _batches(epochs, start, recipe, work)
-    before = {name: weights.clone() for name, weights in start.network.named_parameters() if recipe.kept}
-    _train(start.network, batches, recipe, work, partial(on_progress, "training"))
-    for name, weights in before.items():
-        start.network.cpu().get_parameter(name).data.lerp_(weights.data, recipe.kept)
+    with loop.keeping(start.network, recipe.kept):
+        _train(start.network, batches, recipe, work, partial(on_progress, "training"))
 
     on_progress("exporting", 0, 1)
     sample = [window for texts in batches[:_SAMPLE_BATCHES]["texts"] for text in texts for window in text]
@@ -142,11 +136,8 @@ def _batches(epochs: Sequence[Sequence[Run]], start: Start, recipe: Recipe, work
     """Every batch, tokenised once into a memory-mapped file: memory stays flat, and resuming is an index."""
     datasets.disable_progress_bars()
     rows = datasets.List(datasets.List(datasets.Value("int32")))
-    targets = datasets.List(datasets.List(datasets.Value("float32")))
     features = datasets.Features(texts=datasets.List(rows), publish=rows, deliver=datasets.List(rows), relate=rows)
-    features.update({f"{question}_targets": targets for question in QUESTIONS})
-    tokenize, opinions = Tokenizing(start.tokenizer), load_opinions() if recipe.taught else None
-    generate = partial(training_batches, epochs, tokenize, recipe.batch_tokens, recipe.seed, opinions)
+    generate = partial(training_batches, epochs, Tokenizing(start.tokenizer), recipe.batch_tokens, recipe.seed)
     return datasets.Dataset.from_generator(generate, features, cache_dir=str(work / "batches"), fingerprint=work.name)
 
 
@@ -176,7 +167,7 @@ def _train(
         head_rate=recipe.head_rate,
         seed=recipe.seed,
         checkpoint=work / "checkpoint.pt",
-        on_step=lambda step, _: on_step(step, len(batches)),
+        on_step=on_step,
     )
     if adapted:
         network.encoder = adapted.merge_and_unload()

@@ -1,7 +1,7 @@
 """The referee: an NLI model that reads two notes side by side, and says whether the earlier one still holds."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -24,16 +24,14 @@ class Referee(nn.Module):
     distances: Tensor
     settled: Tensor | None
 
-    def __init__(self, nli: Any, window: int, questions: Sequence[int]) -> None:
-        """`questions` holds the number of labels of each. The first is relate."""
+    def __init__(self, nli: Any, window: int) -> None:
         super().__init__()
-        self.window, self.questions = window, list(questions)
+        self.window = window
         config = nli.config
         self.encoder, self.pooler = nli.deberta, nli.pooler
-        self.out = nn.Linear(config.hidden_size, sum(questions))
+        self.out = nn.Linear(config.hidden_size, len(RELATIONS))
         rows = [config.label2id[_NLI_LABELS.get(relation, "neutral")] for relation in RELATIONS]
-        for name, part in nli.classifier.state_dict().items():
-            self.out.get_parameter(name).data[: len(rows)] = _NLI_TRUST * part[rows]
+        self.out.load_state_dict({name: _NLI_TRUST * part[rows] for name, part in nli.classifier.state_dict().items()})
         offsets = torch.arange(window, -window, -1)
         buckets = make_log_bucket_position(offsets, config.position_buckets, config.max_position_embeddings).long()
         table = self.encoder.encoder.get_rel_embedding().detach()
@@ -47,7 +45,7 @@ class Referee(nn.Module):
         ).half()
 
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
-        """A logit per label, for each row of `ids`. `mask` is False on padding."""
+        """A logit per relation, for each row of `ids`. `mask` is False on padding."""
         embeddings = self.encoder.embeddings
         states = embeddings.LayerNorm(embeddings.word_embeddings(ids))
         for index, layer in enumerate(self.encoder.encoder.layer):
@@ -83,9 +81,7 @@ class Referee(nn.Module):
         return (scores.softmax(-1) @ by_head(attention.value_proj(states))).movedim(0, -2).flatten(2)
 
 
-def from_nli(
-    base: str, texts: Iterable[str], window: int, questions: Sequence[int] = (len(RELATIONS),)
-) -> tuple[Referee, str]:
+def from_nli(base: str, texts: Iterable[str], window: int) -> tuple[Referee, str]:
     """A referee and its tokenizer, which keeps only common pieces and those of `texts`: the rest weigh 37 MB."""
     nli = AutoModelForSequenceClassification.from_pretrained(base, dtype=torch.float32)
     tokenizer = AutoTokenizer.from_pretrained(base).backend_tokenizer
@@ -100,4 +96,4 @@ def from_nli(
     stored["model"]["vocab"] = [pieces[token] for token in kept]
     stored["added_tokens"] = [added for added in stored["added_tokens"] if added["id"] < _COMMON_PIECES]
     nli.set_input_embeddings(nn.Embedding.from_pretrained(nli.get_input_embeddings().weight[kept].detach()))
-    return Referee(nli, window, questions), Tokenizer.from_str(json.dumps(stored)).to_str()
+    return Referee(nli, window), Tokenizer.from_str(json.dumps(stored)).to_str()

@@ -12,8 +12,6 @@ from statistics import fmean
 import hive_model
 from judge_server.model import folder
 from judge_training.corpus import load_corpus
-from judge_training.corpus.opinions import load_opinions
-from judge_training.fit.loop import report
 from judge_training.fit.pipeline import Recipe, make_model
 from judge_training.fit.refereeing import make_referee
 from judge_training.runs import Run
@@ -49,6 +47,11 @@ def second_stage(runs: Sequence[Run]) -> list[Sequence[Run]]:
     return [[*hard, *chance.sample(runs, min(_REMINDERS, len(runs)))] for _ in range(2)]
 
 
+def report(stage: str, done: int, total: int) -> None:
+    if done == total or done % max(1, total // 50) == 0:
+        print(f"{stage}: {done} of {total}", file=sys.stderr, flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=hive_model.FOLDER)
@@ -56,14 +59,9 @@ def main() -> None:
     arguments = parser.parse_args()
     corpus, referee, first = load_corpus(), arguments.work / "referee", arguments.work / "first-stage"
     if not (referee / folder.REFEREE_TOKENIZER).exists():
-        make_referee(
-            [corpus.train] * 2,
-            load_opinions(),
-            REFEREE_BASE,
-            SECOND_STAGE.referral.window,
-            referee,
-            partial(report, "referee"),
-        )
+        # The runs of `z` make it no better, and would add to its vocabulary.
+        runs = [run for run in corpus.train if not run.id.startswith("z")]
+        make_referee([runs] * 2, REFEREE_BASE, SECOND_STAGE.referral.window, referee, partial(report, "referee"))
     if not folder.is_model(first):
         make_model(first_stage(corpus.train), corpus.calibration, FIRST_STAGE, first, report)
     recipe = replace(SECOND_STAGE, base=str(first), referee=str(referee))
