@@ -30,7 +30,7 @@ def serve(
         typer.Option(
             metavar="NAME=P",
             help="Override a bar: share, finding, decision, deliver, supersedes_own, supersedes_long, "
-            "supersedes_across, contradicts or supports. May be repeated.",
+            "supersedes_across, supersedes_long_across, contradicts or supports. May be repeated.",
         ),
     ] = None,
     allow_host: Annotated[

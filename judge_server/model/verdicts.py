@@ -30,6 +30,8 @@ class Bars:
     supersedes_long: float = 0.9
     """For an agent's own notes, when the referee could read only part of them."""
     supersedes_across: float = 0.9
+    supersedes_long_across: float = 0.01
+    """The same for another agent's notes. It counts only where it is above `supersedes_across`."""
     contradicts: float = 0.7
     supports: float = 0.5
 
@@ -61,8 +63,9 @@ class Bars:
             "supports": self.supports,
             "none": 0.0,
         }
-        retires_unread = same_agent and in_part and relation in ("supersedes", "contradicts")
-        bar = max(bars[relation], self.supersedes_long if retires_unread else 0.0)
+        bar = bars[relation]
+        if in_part and (relation == "supersedes" or (relation == "contradicts" and same_agent)):
+            bar = max(bar, self.supersedes_long if same_agent else self.supersedes_long_across)
         return relation if probabilities[relation] >= bar else "none"
 
 

@@ -110,3 +110,12 @@ def test_notes_that_were_read_in_part_retire_only_at_the_higher_bar(relation):
 def test_length_never_counts_against_a_message_and_has_a_ceiling():
     added = [Calibration(length=1.5).for_length(chars) for chars in (0, 200, 400, 900, 100_000)]
     assert added == pytest.approx([0, 0, 1.04, 2.26, 2.26], abs=0.01)
+
+
+def test_another_agent_s_note_that_was_read_in_part_needs_the_most():
+    probabilities = {"supersedes": 0.95, "contradicts": 0.02, "supports": 0.02, "none": 0.01}
+    bars = Bars(supersedes_across=0.9, supersedes_long_across=0.97)
+    assert bars.relation(probabilities, same_agent=False) == "supersedes"
+    assert bars.relation(probabilities, same_agent=False, in_part=True) == "none"
+    assert bars.relation(probabilities, same_agent=True, in_part=True) == "supersedes"
+    assert Bars().relation(probabilities, same_agent=False, in_part=True) == "supersedes"

@@ -76,3 +76,23 @@ def test_a_fact_at_the_end_of_a_long_message_is_found(shipped_judge):
 )
 def test_a_retraction_that_repeats_the_claim_is_no_agreement(shipped_judge, earlier, later, relation):
     assert shipped_judge.relate(GOAL, later, [Earlier(earlier, True)]).answers[0].relation == relation
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Decision: we will move the payment call out of the transaction.", "decision"),
+        ("Tried raising the pool size; no change.", "dead_end"),
+    ],
+)
+def test_a_short_note_is_shared_as_its_kind(shipped_judge, text, kind):
+    answer = shipped_judge.publish(GOAL, "Read the logs", text)
+    assert (answer.yes, answer.kind) == (True, kind)
+
+
+@pytest.mark.parametrize(
+    ("focus", "needed"), [("Reproduce the test_sync failure locally", True), ("Write the release notes", False)]
+)
+def test_a_cause_reaches_a_lone_sibling_who_needs_it_and_shares_no_word(shipped_judge, focus, needed):
+    note = "The runner image sets TZ=UTC; laptops use local time."
+    assert shipped_judge.deliver(note, "finding", [focus]).answers[0].yes == needed

@@ -26,9 +26,10 @@ PRECISION = {
 LOWEST_ACROSS = 0.9
 """Retiring another agent's note is the costliest mistake, and held-out runs have too few cases to justify less."""
 LOWEST_OWN = 0.6
+LONG_ACROSS = 0.97
 FINDING = 0.75
 LENGTH = 1.5
-"""These three were chosen on real runs, where the judge errs more than on any held-out written ones."""
+"""These four were chosen on real runs, where the judge errs more than on any held-out written ones."""
 FEWEST_LABELS = 10
 _STIFFNESS = 2.0
 _HIGHEST_BAR = 0.98
@@ -94,7 +95,9 @@ def calibrate(answers: Answers, fallback: Bars, before: Calibration) -> Fitted:
         bars = bars.overridden({name: bar or _HIGHEST_BAR})
     own_bar = max(bars.supersedes_own, LOWEST_OWN)
     across = max(bars.supersedes_across, own_bar, LOWEST_ACROSS)
-    bars = replace(bars, finding=FINDING, supersedes_own=own_bar, supersedes_across=across)
+    bars = replace(
+        bars, finding=FINDING, supersedes_own=own_bar, supersedes_across=across, supersedes_long_across=LONG_ACROSS
+    )
     fitted = Calibration(
         share.scaling_or(before.share),
         kind.scaling_or(before.kind),
