@@ -11,6 +11,7 @@ from statistics import fmean
 
 import hive_model
 from judge_server.model import folder
+from judge_server.model.referral import Referral
 from judge_training.corpus import load_corpus
 from judge_training.fit.pipeline import Recipe, make_model
 from judge_training.fit.refereeing import make_referee
@@ -26,7 +27,15 @@ FIRST_STAGE = Recipe(
     frozen_layers=3,
     batch_tokens=1400,
 )
-SECOND_STAGE = replace(FIRST_STAGE, name="hive-judge", encoder_rate=1e-4, head_rate=1e-3, frozen_layers=4, kept=0.25)
+SECOND_STAGE = replace(
+    FIRST_STAGE,
+    name="hive-judge",
+    encoder_rate=1e-4,
+    head_rate=1e-3,
+    frozen_layers=4,
+    kept=0.25,
+    referral=Referral(unrelated=0.6, doubt=0.12),
+)
 
 _HARD_CASES = ("r-", "q-stuck-", "s-", "t-", "u-", "v-", "w-", "x-", "y-", "z")
 """The ids of the runs that were written against the first stage's mistakes."""
