@@ -17,6 +17,11 @@ MAX_FOCUSES = 64
 MAX_EARLIER = 64
 
 
+def retires(relation: str | None, *, same_agent: bool) -> bool:
+    """The board's rule: an agent that contradicts itself has changed its mind."""
+    return relation == "supersedes" or (relation == "contradicts" and same_agent)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Answer:
     model: str = ""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hive_client.errors import InvalidInput
-from hive_client.questions import KINDS, RELATIONS, SAID, Kind, Relation
+from hive_client.questions import KINDS, RELATIONS, SAID, Kind, Relation, retires
 
 Floats = NDArray[np.float32]
 
@@ -64,7 +64,7 @@ class Bars:
             "none": 0.0,
         }
         bar = bars[relation]
-        if in_part and (relation == "supersedes" or (relation == "contradicts" and same_agent)):
+        if in_part and retires(relation, same_agent=same_agent):
             bar = max(bar, self.supersedes_long if same_agent else self.supersedes_long_across)
         return relation if probabilities[relation] >= bar else "none"
 

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from hive_client.questions import KINDS, RELATIONS, Relation
+from hive_client.questions import KINDS, RELATIONS, Relation, retires
 from judge_server.model.verdicts import Bars, Calibration, Scaling
-from judge_training.runs.questions import retires
 from judge_training.scoring import Answers
 from judge_training.scoring.metrics import Array
 

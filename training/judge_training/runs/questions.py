@@ -97,11 +97,6 @@ def sibling_groups(run: Run, note: Message) -> list[tuple[str, ...]]:
     return [names[start : start + MAX_FOCUSES] for start in range(0, len(names), MAX_FOCUSES)]
 
 
-def retires(relation: str | None, *, same_agent: bool) -> bool:
-    """The board's rule: an agent that contradicts itself has changed its mind."""
-    return relation == "supersedes" or (relation == "contradicts" and same_agent)
-
-
 def _deliver_cases(run: Run) -> Iterator[DeliverCase]:
     for note in run.messages:
         if not (note.is_note and note.deliver and note.kind != "decision"):

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, dataclass
 from functools import partial
 
-from hive_client.questions import Judge
+from hive_client.questions import Judge, retires
 from judge_training.runs import Run
-from judge_training.runs.questions import LEAD, retires
+from judge_training.runs.questions import LEAD
 from judge_training.scoring import policies
 from judge_training.scoring.policies import Handed
 from judge_training.scoring.threads import OnProgress, run_all

@@ -6,8 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hive_client.questions import KINDS, RELATIONS, SAID
-from judge_training.runs.questions import retires
+from hive_client.questions import KINDS, RELATIONS, SAID, retires
 from judge_training.scoring import metrics
 from judge_training.scoring.answers import Answers
 from judge_training.scoring.metrics import Array
