@@ -1,9 +1,11 @@
 import asyncio
 import json
+from operator import sub
 from statistics import mean
 from unittest.mock import patch
 
 import pytest
+from pydantic_core import to_json
 
 import hive_model
 from benchmarks.peers import bare_loop, judges, soak, trace, verdicts
@@ -73,19 +75,28 @@ def test_the_bare_loop_reads_a_text_once(scripts):
     assert (len(first), len(again)) == (1, 0)
 
 
-def test_the_torch_peer_runs_the_shipped_weights(scripts, shipped_judge):
-    turn = min(
-        (turn for turn in turns_of(scripts) if len(turn) == 3), key=lambda turn: sum(map(trace.characters, turn))
-    )
-    publish, relate, deliver = (trace.QUESTION.validate_python(question.body) for question in turn)
+def probabilities(answer):
+    parts = answer.get("answers", [answer])
+    return [p for part in parts for p in part.get("probabilities", {"yes": part.get("p")}).values()]
+
+
+# PyTorch's own int8 does not even out loud channels, so single answers stray far.
+@pytest.mark.parametrize(("in_int8", "summary", "bound"), [(False, max, 0.06), (True, mean, 0.1)])
+def test_the_torch_peer_runs_the_shipped_weights(scripts, shipped_judge, in_int8, summary, bound):
+    whole_turns = (turn for turn in turns_of(scripts) if len(turn) == 3)
+    turns = sorted(whole_turns, key=lambda turn: sum(map(trace.characters, turn)))[:6]
     try:
-        theirs = list(map(json.loads, map(judges.with_torch(1), (publish, relate, deliver))))
+        if not in_int8:
+            patch("benchmarks.peers.torch_sessions.quantize_dynamic", lambda encoder, *_, **__: encoder).start()
+        respond = judges.with_torch(1)
     finally:
         patch.stopall()
-    assert theirs[0]["p"] == pytest.approx(publish.put_to(shipped_judge).p, abs=0.15)
-    related = relate.put_to(shipped_judge).answers[0].probabilities
-    assert theirs[1]["answers"][0]["probabilities"] == pytest.approx(dict(related), abs=0.15)
-    assert theirs[2]["answers"][0]["p"] == pytest.approx(deliver.put_to(shipped_judge).answers[0].p, abs=0.15)
+    for of_one_gate in zip(*turns, strict=True):
+        gaps = []
+        for question in (trace.QUESTION.validate_python(one.body) for one in of_one_gate):
+            ours, theirs = to_json(question.put_to(shipped_judge), fallback=dict), respond(question)
+            gaps += map(abs, map(sub, probabilities(json.loads(ours)), probabilities(json.loads(theirs))))
+        assert summary(gaps) < bound
 
 
 def test_each_lap_of_the_soak_asks_the_whole_trace_about_more_new_text_than_the_cache_holds(scripts):
