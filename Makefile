@@ -10,13 +10,14 @@ install: .venv/.everything
 run: .venv/.base
 	$(BIN)/hive-judge serve
 
+# Three workers fill two cores, since many tests wait on servers.
 test: lint
-	$(BIN)/pytest -n 2 -q
+	$(BIN)/pytest -n 3 --dist worksteal -q
 
 lint: .venv/.everything
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --num-workers 2
 	$(BIN)/lint-imports
 
 # The settings keep glibc from handing memory back to the system after every step.
