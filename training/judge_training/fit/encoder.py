@@ -16,6 +16,9 @@ Attend = Callable[[Tensor, str], Tensor]
 
 _PADDED_BATCH = 16
 _CPU_ATTENTION_TOKENS = 96
+_PLAIN_ATTENTION_TOKENS = 192
+_PLAIN_KERNELS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+_LEAN_KERNELS = [SDPBackend.FLASH_ATTENTION, *_PLAIN_KERNELS]
 # Matrix kernels are compiled per shape, so the number of shapes is kept small.
 _TOKEN_MULTIPLE = 64
 
@@ -88,10 +91,11 @@ def _encode_packed(encoder: Any, windows: Sequence[Tensor]) -> list[Tensor]:
         first, second = paired.chunk(2, -1)
         turned = torch.cat([first * cos - second * sin, second * cos + first * sin], -1)
         outputs = []
-        # On a CPU, plain float32 attention is the fastest for short texts.
-        with torch.autocast("cpu", enabled=False), sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
-            for group, mask in zip(torch.cat([turned, values], 1).split(groups), masks[kind], strict=True):
-                queries, keys, own_values = group.permute(1, 2, 0, 3).chunk(3)
+        for group, mask in zip(torch.cat([turned, values], 1).split(groups), masks[kind], strict=True):
+            queries, keys, own_values = group.permute(1, 2, 0, 3).chunk(3)
+            # On a CPU, plain float32 attention is the fastest for short texts, but it keeps every score in memory.
+            kernels = _PLAIN_KERNELS if len(group) <= _PLAIN_ATTENTION_TOKENS else _LEAN_KERNELS
+            with torch.autocast("cpu", enabled=False), sdpa_kernel(kernels):
                 outputs.append(scaled_dot_product_attention(queries, keys, own_values, mask)[0].transpose(0, 1))
         return torch.cat(outputs).flatten(1)
 
